@@ -209,7 +209,13 @@ impl Desktop {
         deadline: Deadline,
     ) -> Result<Vec<App>> {
         let selector = &self.settle_focus(selector).await?;
-        let running = self.platform().apps.list().await?;
+        let apps = &self.platform().apps;
+        let only =
+            if let AppSelector::Pid(pid) = selector { apps.quickly(*pid).await } else { None };
+        let running = match only {
+            Some(app) => vec![app],
+            None => apps.list().await?,
+        };
         let (found, silent) = self.match_apps(selector, running.clone(), deadline).await;
         if let Some(first) = found.first() {
             let refusal = crate::policy::outside_allow_list(&format!("{first} is"));

@@ -14,7 +14,7 @@ pub use expect::{Assertion, Expect, expect};
 use crate::action::{Findable, verbs};
 use crate::call::Deadline;
 use crate::desktop::lock;
-use crate::snapshot::Options;
+use crate::snapshot::{Options, Origin};
 use crate::wait::{Look, Match, Scene, Source, or_absent};
 use crate::{
     Call, Desktop, Element, Error, ErrorCode, Query, Result, Role, States, Target, Window,
@@ -43,6 +43,8 @@ const SCREENSHOT_PATIENCE: Duration = Duration::from_millis(800);
 pub struct Locator {
     desktop: Desktop,
     scope: WindowSelector,
+    /// The element that it stays within, if not whole windows.
+    root: Option<Origin>,
     steps: Vec<Step>,
     hidden: bool,
     #[cfg(feature = "testing")]
@@ -64,11 +66,20 @@ impl Desktop {
         Locator {
             desktop,
             scope,
+            root: None,
             steps: Vec::new(),
             hidden: false,
             #[cfg(feature = "testing")]
             failures: None,
         }
+    }
+}
+
+impl Target {
+    /// The start of a [`Locator`] that reads only this element's subtree, and so is as quick in a
+    /// large window as in a small one. Once this element is gone, its uses give `STALE_REF`.
+    pub fn locate(&self) -> Locator {
+        Locator { root: Some(self.origin()), ..self.desktop.locate(self.window()) }
     }
 }
 
@@ -175,6 +186,11 @@ impl Locator {
             Step::Inside(query) => options.for_query(query),
             _ => options,
         });
+        if let Some(root) = &self.root {
+            self.desktop.require_allowed(&root.window.app, deadline).await?;
+            let record = self.desktop.read_fully(root.clone(), options, deadline).await?;
+            return Ok(Scene { records: vec![record] });
+        }
         let wanted = |window: &Window| self.scope.id.is_none_or(|id| window.has_id(id));
         self.desktop.scene(&self.scope.app, wanted, options, deadline).await
     }
@@ -285,6 +301,9 @@ impl fmt::Display for Locator {
                 Step::Nth(position) => write!(f, "match {position} of ")?,
                 Step::Last => f.write_str("the last ")?,
             }
+        }
+        if let Some(anchor) = self.root.as_ref().and_then(|root| root.anchor.as_ref()) {
+            write!(f, "{} in ", anchor.element)?;
         }
         match self.scope.id {
             Some(id) => write!(f, "window {id}"),

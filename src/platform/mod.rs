@@ -94,6 +94,9 @@ pub(crate) trait Apps: Send + Sync {
     /// No app is asked anything, so a frozen one costs nothing.
     async fn list(&self) -> Result<Vec<App>>;
 
+    /// The one of those with this pid, if it can be found without listing them all.
+    async fn quickly(&self, pid: u32) -> Option<App>;
+
     /// The name that the app gives itself. This may ask the app, and hang with it.
     async fn own_name(&self, app: &App) -> Result<Option<String>>;
 

@@ -133,8 +133,13 @@ impl Target {
 
     /// Drills down: reads its subtree afresh, as a new snapshot. Other refs stay usable.
     pub fn snapshot(&self) -> SnapshotBuilder<'static> {
+        SnapshotBuilder::below(&self.desktop, self.origin())
+    }
+
+    /// Where a read of its subtree starts.
+    pub(crate) fn origin(&self) -> Origin {
         let anchor = Some(Arc::new(self.record.anchor(self.index)));
-        SnapshotBuilder::below(&self.desktop, Origin { window: self.window().clone(), anchor })
+        Origin { window: self.window().clone(), anchor }
     }
 
     /// Reads cells of this table by position, also those that are not on screen.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use super::watcher::{Source, Watcher};
 use crate::call::Deadline;
@@ -100,7 +100,11 @@ impl Desktop {
                 return Ok((now, began >= quiet_at));
             }
             latest = Some((now, quiet_at));
-            watcher.rest(due.min(limit)).await;
+            // So near the end, an event could only add a look.
+            match due.min(limit) {
+                due if due <= Instant::now() + Settling::default().quiet => sleep_until(due).await,
+                due => watcher.rest(due).await,
+            }
         }
     }
 }

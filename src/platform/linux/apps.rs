@@ -34,6 +34,12 @@ impl Apps for LinuxApps {
         Ok(process::apps(accessible?.into_iter().chain(windowed)))
     }
 
+    async fn quickly(&self, pid: u32) -> Option<App> {
+        let is_on_bus =
+            self.atspi.has_met(pid).await || self.atspi.pids().await.ok()?.contains(&pid);
+        process::apps(is_on_bus.then_some(pid)).pop()
+    }
+
     async fn own_name(&self, app: &App) -> Result<Option<String>> {
         self.atspi.name_of(app.process.pid).await
     }

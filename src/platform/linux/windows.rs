@@ -39,8 +39,12 @@ impl LinuxWindows {
 #[async_trait]
 impl Windows for LinuxWindows {
     async fn list(&self, app: &App) -> Result<Vec<Window>> {
-        let (frames, toplevels) =
-            tokio::join!(self.atspi.frames(app.process.pid), self.display.toplevels());
+        // X11 blocks, so the app's questions are sent off first.
+        let toplevels = async {
+            tokio::task::yield_now().await;
+            self.display.toplevels().await
+        };
+        let (frames, toplevels) = tokio::join!(self.atspi.frames(app.process.pid), toplevels);
         let (frames, mut toplevels) = (frames?, toplevels.unwrap_or_default());
         if frames.iter().any(|frame| frame.kind == WindowKind::Popup || frame.title.is_empty()) {
             toplevels.extend(self.display.popups().await.unwrap_or_default());

@@ -99,6 +99,11 @@ impl<O: Os> Apps for Mac<O> {
         off_thread(&self.os, |os| running(os)).await
     }
 
+    /// The workspace gives all its apps in one call.
+    async fn quickly(&self, _: u32) -> Option<App> {
+        None
+    }
+
     async fn own_name(&self, app: &App) -> Result<Option<String>> {
         // The name that a bundle gives itself is among those of the list.
         if app.bundle_id.is_some() {

@@ -29,6 +29,14 @@ impl Apps for Programs {
             .await
     }
 
+    async fn quickly(&self, pid: u32) -> Option<App> {
+        let find = move |os: &dyn Win32| {
+            let has_window = !toplevel::of_process(os, pid).is_empty();
+            Ok(os.apps(Vec::from_iter(has_window.then_some(pid))).pop())
+        };
+        off_thread(&self.os, find).await.ok()?
+    }
+
     /// A Store app's frame has the name that it has in the Start menu.
     async fn own_name(&self, app: &App) -> Result<Option<String>> {
         let windows = toplevel::of_process(&*self.os, app.process.pid);

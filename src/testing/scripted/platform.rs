@@ -96,6 +96,10 @@ impl Apps for Backend {
         Ok(self.with(|world| world.running().map(|run| run.app.clone()).collect()))
     }
 
+    async fn quickly(&self, pid: u32) -> Option<App> {
+        self.list().await.ok()?.into_iter().find(|app| app.process.pid == pid)
+    }
+
     async fn own_name(&self, _: &App) -> Result<Option<String>> {
         Ok(None)
     }

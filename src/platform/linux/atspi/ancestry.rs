@@ -10,7 +10,7 @@ use super::Atspi;
 use super::meaning::Context;
 use super::object::{ACCESSIBLE, Object, Reference};
 use super::toolkit::Toolkit;
-use super::walk::is_other_page;
+use super::visit::is_other_page;
 use crate::platform::ReadRequest;
 use crate::tree::Key;
 use crate::{Result, States, Window};

@@ -2,18 +2,24 @@
 //!
 //! The app computes each item as it answers, so none is stale. But items can be missing: ATK
 //! leaves out table cells, GTK4 whatever nobody has asked about, and Chromium each page that it has
-//! loaded since the first reply. The child counts show where.
+//! loaded since the first reply. The child counts show where. For a page, `Collection.GetTree` then
+//! gives all but the roles and states.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use atspi::State;
+use atspi::{Interface, InterfaceSet, Role, State, StateSet};
 use foldhash::HashMap;
 use serde::{Deserialize, Deserializer};
-use zbus::zvariant::{Signature, Type};
+use tokio::time::Instant;
+use zbus::zvariant::{Signature, Type, as_value};
 
 use super::link::Peer;
-use super::object::{Basics, Object, interfaces_from, role_from, states_from};
+use super::object::{
+    Basics, COLLECTION, Object, interfaces_from, match_rule, role_from, states_from,
+};
+use super::toolkit::Toolkit;
+use crate::desktop::lock;
 
 /// An object path that is not checked, since most are only compared.
 #[derive(Deserialize, Type)]
@@ -75,19 +81,83 @@ impl<'m> Deserialize<'m> for Listed<'m> {
     }
 }
 
+/// The properties of one element in the reply to `GetTree`.
+#[derive(Deserialize, Type)]
+#[serde(rename_all = "PascalCase")]
+#[zvariant(signature = "a{sv}", crate = "zbus::zvariant")]
+struct Outlined<'m> {
+    #[serde(with = "as_value")]
+    name: &'m str,
+    #[serde(with = "as_value")]
+    description: &'m str,
+    #[serde(with = "as_value")]
+    child_count: i32,
+    #[serde(with = "as_value", borrow)]
+    parent: Reference<'m>,
+    #[serde(with = "as_value::optional", default, rename = "Text.CharacterCount")]
+    characters: Option<i32>,
+    #[serde(with = "as_value::optional", default, rename = "Action.NActions")]
+    actions: Option<i32>,
+}
+
+impl Outlined<'_> {
+    const PROPERTIES: [&'static str; 6] =
+        ["Name", "Description", "ChildCount", "Parent", "Text.CharacterCount", "Action.NActions"];
+
+    fn interfaces(&self) -> InterfaceSet {
+        let text = self.characters.map(|_| Interface::Text);
+        let action = self.actions.filter(|count| *count > 0).map(|_| Interface::Action);
+        [Interface::Component].into_iter().chain(text).chain(action).collect()
+    }
+}
+
 impl Bulk {
     /// Empty if the app has no such reply, or one of an older shape.
     pub(super) async fn fetch(peer: &Arc<Peer>) -> Self {
         if !peer.toolkit().has_bulk_reply() {
             return Self::default();
         }
-        let cache = Object::new(peer.clone(), "/org/a11y/atspi/cache");
+        // A page's reply is megabytes, which the bus is slow to pass on.
+        if peer.toolkit().is_browser() {
+            peer.connect_directly().await;
+        }
+        let (cache, asked) = (Object::new(peer.clone(), "/org/a11y/atspi/cache"), Instant::now());
         let Ok(reply) = cache.reply("org.a11y.atspi.Cache", "GetItems", &()).await else {
             return Self::default();
         };
         let bulk = Self::index(reply.body().deserialize().unwrap_or_default());
-        peer.note_bulk_size(bulk.items.len());
+        *lock(&peer.bulk_cost) = Some(asked.elapsed());
         bulk
+    }
+
+    /// The subtree of `root`, without roles and states. Empty if the app has no such reply.
+    pub(super) async fn outline_below(root: &Object) -> Self {
+        // Chromium gives every element text and actions, so there they tell nothing.
+        let has_interfaces = root.toolkit() == Toolkit::Gecko;
+        let wanted = &Outlined::PROPERTIES[..if has_interfaces { 6 } else { 4 }];
+        let arguments = (match_rule(StateSet::empty()), wanted);
+        let Ok(reply) = root.reply(COLLECTION, "GetTree", &arguments).await else {
+            return Self::default();
+        };
+        let body = reply.body();
+        let elements: Vec<(Reference<'_>, Outlined<'_>)> = body.deserialize().unwrap_or_default();
+        // They come in pre-order, so each is the next child of its parent.
+        let mut counts = HashMap::<&str, i32>::default();
+        let listed = elements.iter().map(|((_, path), it)| {
+            let basics = Basics {
+                role: Role::Unknown,
+                states: StateSet::empty(),
+                name: it.name.to_owned(),
+                description: it.description.to_owned(),
+                child_count: it.child_count,
+                interfaces: has_interfaces.then(|| it.interfaces()),
+                id: None,
+            };
+            let count = counts.entry(it.parent.1.0).or_default();
+            *count += 1;
+            Listed(Item { path: path.0.into(), basics, children: 0..0 }, it.parent.1.0, *count - 1)
+        });
+        Self::index(listed.collect())
     }
 
     fn index(listed: Vec<Listed<'_>>) -> Self {

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use super::meaning;
 use super::object::{ACCESSIBLE, ACTION, Basics, COMPONENT, Object, SELECTION, TEXT, VALUE};
 use super::toolkit::Toolkit;
-use super::walk::is_other_page;
+use super::visit::is_other_page;
 use crate::platform::ReadRequest;
 use crate::platform::linux::display::DisplayServer;
 use crate::tree::text::tidy;

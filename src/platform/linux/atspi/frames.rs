@@ -15,7 +15,8 @@ use crate::{Result, WindowKind};
 impl Atspi {
     /// A Qt process can be on the bus twice, once with nothing in it.
     async fn peers_of(&self, pid: u32) -> Result<Vec<Arc<Peer>>> {
-        Ok(self.peers().await?.into_iter().filter(|peer| peer.pid == pid).collect())
+        self.peers().await?;
+        Ok(self.link().await?.known_peers(pid))
     }
 
     pub(in crate::platform::linux) async fn name_of(&self, pid: u32) -> Result<Option<String>> {
@@ -30,7 +31,15 @@ impl Atspi {
             let ((), children) = tokio::join!(peer.introduce(), root.children());
             join_all(children.iter().map(frame)).await
         };
-        let all = join_all(self.peers_of(pid).await?.iter().map(of_peer)).await;
+        // The registry nearly always confirms what is known, so that is asked meanwhile.
+        let known = self.link().await?.known_peers(pid);
+        let (listed, mut all) =
+            tokio::join!(self.peers_of(pid), join_all(known.iter().map(of_peer)));
+        let listed = listed?;
+        if listed.len() != known.len() || !listed.iter().zip(&known).all(|(a, b)| Arc::ptr_eq(a, b))
+        {
+            all = join_all(listed.iter().map(of_peer)).await;
+        }
         Ok(all.into_iter().flatten().flatten().collect())
     }
 }

@@ -1,10 +1,11 @@
 //! The accessibility bus, and the apps on it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use atspi::proxy::bus::BusProxy;
 use futures_util::future::join_all;
@@ -24,12 +25,15 @@ use crate::tree::Key;
 use crate::{Error, ErrorCode, Result};
 
 pub(super) const REGISTRY: &str = "org.a11y.atspi.Registry";
+/// ATK never frees a connection to its socket, and each one slows its app a little. So a process
+/// that asks no more than this, as most runs of a command line do, makes none.
+const CALLS_BY_BUS: usize = 160;
 
 /// One connection to the accessibility bus.
 pub(super) struct Link {
     pub(super) address: String,
     wire: Arc<Wire>,
-    peers: Mutex<HashMap<String, Arc<Peer>>>,
+    peers: Mutex<BTreeMap<String, Arc<Peer>>>,
 }
 
 /// One app's connection to the bus. A bus never gives its name to another.
@@ -38,9 +42,12 @@ pub(super) struct Peer {
     pub(super) pid: u32,
     bus: Arc<Wire>,
     introduction: OnceCell<Introduction>,
-    /// How many items its last bulk reply had, or 0.
-    bulk_size: AtomicUsize,
-    /// ATK never frees a connection, and each one slows its app a little, so these are used again.
+    /// A connection to its own socket, which halves the cost of a call.
+    direct: OnceCell<Option<Wire>>,
+    calls_by_bus: AtomicUsize,
+    /// How long its last bulk reply took. That tells only what the next will cost.
+    pub(super) bulk_cost: Mutex<Option<Duration>>,
+    /// Kept to be used again, for the reason of [`CALLS_BY_BUS`].
     used_lines: Mutex<Vec<(Line, UnixStream)>>,
 }
 
@@ -53,8 +60,8 @@ pub(super) struct Line {
 /// What an app says of itself when it is first asked.
 struct Introduction {
     toolkit: Toolkit,
-    /// The address of its own socket, and a connection to it, which halves the cost of a call.
-    direct: Option<(String, Wire)>,
+    /// The address of its own socket.
+    socket: Option<String>,
 }
 
 pub(super) fn no_bus(cause: impl std::fmt::Display) -> Error {
@@ -81,6 +88,11 @@ impl Link {
 
     pub(super) fn is_open(&self) -> bool {
         !self.wire.connection.is_closed()
+    }
+
+    /// The apps of this process that have been met before. They may have left.
+    pub(super) fn known_peers(&self, pid: u32) -> Vec<Arc<Peer>> {
+        lock(&self.peers).values().filter(|peer| peer.pid == pid).cloned().collect()
     }
 
     /// Every app in the registry. None of them is asked anything.
@@ -114,7 +126,9 @@ impl Link {
             pid,
             bus: self.wire.clone(),
             introduction: OnceCell::new(),
-            bulk_size: AtomicUsize::new(0),
+            direct: OnceCell::new(),
+            calls_by_bus: AtomicUsize::new(0),
+            bulk_cost: Mutex::default(),
             used_lines: Mutex::default(),
         };
         Some(lock(&self.peers).entry(name.to_owned()).or_insert(Arc::new(peer)).clone())
@@ -134,61 +148,54 @@ impl Peer {
         Object::new(self.clone(), ROOT)
     }
 
-    /// Learns its toolkit, and connects to it directly if it offers that. ATK apps also start
-    /// keeping their bulk reply when they are asked for that address.
+    /// Learns its toolkit and the address of its own socket. ATK apps also start keeping their bulk
+    /// reply when they are asked for that address.
     pub(super) async fn introduce(self: &Arc<Self>) {
         let introduce = || async {
             let root = self.root();
-            let connect = async {
-                let address: String =
-                    root.call(APPLICATION, "GetApplicationBusAddress", &()).await?;
-                // A sandboxed app's socket may be out of reach, and then the bus serves.
-                let wire = Wire::open(&address, Remote::App).await.ok()?;
-                Some((address, wire))
-            };
-            let (name, version, direct) = tokio::join!(
+            let (name, version, socket) = tokio::join!(
                 root.property::<String>(APPLICATION, "ToolkitName"),
                 root.property::<String>(APPLICATION, "Version"),
-                connect,
+                root.call::<String>(APPLICATION, "GetApplicationBusAddress", &()),
             );
             let toolkit = Toolkit::identify(&name.ok_or(())?, &version.unwrap_or_default());
-            Ok::<_, ()>(Introduction { toolkit, direct })
+            Ok::<_, ()>(Introduction { toolkit, socket: socket.filter(|it| !it.is_empty()) })
         };
         let _ = self.introduction.get_or_try_init(introduce).await;
-    }
-
-    pub(super) fn note_bulk_size(&self, items: usize) {
-        self.bulk_size.store(items, Ordering::Relaxed);
-    }
-
-    /// How many items its last bulk reply had. That tells only what the next will cost.
-    pub(super) fn bulk_size(&self) -> Option<usize> {
-        Some(self.bulk_size.load(Ordering::Relaxed)).filter(|items| *items > 0)
     }
 
     pub(super) fn toolkit(&self) -> Toolkit {
         self.introduction.get().map_or(Toolkit::Other, |known| known.toolkit)
     }
 
-    fn direct(&self) -> Option<&(String, Wire)> {
-        self.introduction.get()?.direct.as_ref().filter(|(_, wire)| !wire.connection.is_closed())
+    fn socket(&self) -> Option<&str> {
+        self.introduction.get()?.socket.as_deref()
     }
 
-    pub(super) fn direct_address(&self) -> Option<&str> {
-        self.direct().map(|(address, _)| address.as_str())
-    }
-
-    pub(super) async fn take_line(&self, address: &str) -> zbus::Result<Line> {
-        let is_idle = |(line, receipt): &mut (Line, UnixStream)| {
-            !line.wire.connection.is_closed() && matches!(receipt.read(&mut [0]), Ok(0))
-        };
-        if let Some((idle, _)) = lock(&self.used_lines).extract_if(.., is_idle).next() {
-            return Ok(idle);
+    /// Makes later calls go to its own socket, if it has one.
+    pub(super) async fn connect_directly(&self) {
+        if let Some(address) = self.socket() {
+            self.direct.get_or_init(async || Wire::open(address, Remote::App).await.ok()).await;
         }
-        let stream = socket::dial(address).await?.into_std()?;
-        let own_end = stream.try_clone()?;
-        let wire = Wire::over(Builder::async_io_unix_stream(stream), Remote::App).await?;
-        Ok(Line { wire, own_end })
+    }
+
+    /// `None` if it has no socket, or one that is out of reach, as in a sandbox.
+    pub(super) async fn take_line(&self) -> Option<Line> {
+        let is_idle =
+            |(_, receipt): &mut (Line, UnixStream)| matches!(receipt.read(&mut [0]), Ok(0));
+        lock(&self.used_lines).retain(|(line, _)| !line.wire.connection.is_closed());
+        if let Some((idle, _)) = lock(&self.used_lines).extract_if(.., is_idle).next() {
+            return Some(idle);
+        }
+        let stream = socket::dial(self.socket()?).await.ok()?.into_std().ok()?;
+        let own_end = stream.try_clone().ok()?;
+        let wire = Wire::over(Builder::async_io_unix_stream(stream), Remote::App).await.ok()?;
+        Some(Line { wire, own_end })
+    }
+
+    /// Whether it has a socket for [`take_line`](Self::take_line).
+    pub(super) fn offers_lines(&self) -> bool {
+        self.socket().is_some()
     }
 
     /// ATK answers an action before it runs it, so the line is idle only once the app has dropped
@@ -199,11 +206,17 @@ impl Peer {
         }
     }
 
-    /// The quickest connection to it, and the destination to name there.
-    pub(super) fn route(&self) -> (&Connection, Option<&str>) {
-        match self.direct() {
-            Some((_, wire)) => (&wire.connection, None),
-            None => (&self.bus.connection, Some(&self.name)),
+    /// The connection for one call, and the destination to name there.
+    pub(super) async fn route(&self) -> (&Connection, Option<&str>) {
+        if !self.direct.initialized()
+            && self.socket().is_some()
+            && self.calls_by_bus.fetch_add(1, Ordering::Relaxed) >= CALLS_BY_BUS
+        {
+            Box::pin(self.connect_directly()).await;
+        }
+        match self.direct.get() {
+            Some(Some(wire)) if !wire.connection.is_closed() => (&wire.connection, None),
+            _ => (&self.bus.connection, Some(&self.name)),
         }
     }
 }

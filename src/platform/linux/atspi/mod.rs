@@ -19,6 +19,7 @@ mod select;
 mod table;
 mod text;
 mod toolkit;
+mod visit;
 mod walk;
 
 use std::sync::Arc;
@@ -69,6 +70,11 @@ impl Atspi {
         }
         let opened = Link::open(self.given_address.as_deref(), &self.session).await?;
         Ok(link.insert(Arc::new(opened)).clone())
+    }
+
+    /// Whether this process has been seen on the bus. Nothing is asked.
+    pub(super) async fn has_met(&self, pid: u32) -> bool {
+        self.link.lock().await.as_ref().is_some_and(|link| !link.known_peers(pid).is_empty())
     }
 
     /// The processes on the bus.

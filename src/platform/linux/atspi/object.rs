@@ -18,7 +18,7 @@ use zbus::Message;
 use zbus::zvariant::{DynamicType, Fd, OwnedObjectPath, OwnedValue, Type, Value};
 
 use super::link::Peer;
-use super::toolkit::Toolkit;
+use super::toolkit::{Toolkit, is_plain_content};
 
 use crate::tree::Key;
 use crate::{Delivery, Error, ErrorCode, Result};
@@ -29,7 +29,7 @@ const NULL: &str = "/org/a11y/atspi/null";
 pub(super) const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub(super) const ACTION: &str = "org.a11y.atspi.Action";
 pub(super) const APPLICATION: &str = "org.a11y.atspi.Application";
-const COLLECTION: &str = "org.a11y.atspi.Collection";
+pub(super) const COLLECTION: &str = "org.a11y.atspi.Collection";
 pub(super) const COMPONENT: &str = "org.a11y.atspi.Component";
 pub(super) const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
 pub(super) const SELECTION: &str = "org.a11y.atspi.Selection";
@@ -109,6 +109,15 @@ pub(super) fn interfaces_from<'a>(names: impl IntoIterator<Item = &'a str>) -> I
     names.into_iter().filter_map(known).collect()
 }
 
+/// The argument of a search for what has all of `states`.
+pub(super) fn match_rule(states: StateSet) -> impl Serialize + Type + Send + Sync {
+    const ALL: i32 = MatchType::All as i32;
+    let (states, no_roles) =
+        (vec![states.bits() as i32, (states.bits() >> 32) as i32], vec![0_i32; 4]);
+    let (no_attributes, no_interfaces) = (HashMap::<&str, &str>::new(), Vec::<&str>::new());
+    (states, ALL, no_attributes, ALL, no_roles, ALL, no_interfaces, ALL, false)
+}
+
 impl Object {
     pub(super) fn new(peer: Arc<Peer>, path: impl Into<Arc<str>>) -> Self {
         Self { peer, path: path.into(), cell_of: None }
@@ -150,7 +159,7 @@ impl Object {
         method: &str,
         body: &(impl Serialize + DynamicType),
     ) -> zbus::Result<Message> {
-        let (connection, destination) = self.peer.route();
+        let (connection, destination) = self.peer.route().await;
         connection.call_method(destination, &*self.path, Some(interface), method, body).await
     }
 
@@ -222,6 +231,18 @@ impl Object {
         let states = states.filter(|states| !states.contains(State::Defunct))?;
         let child_count = child_count.unwrap_or(0);
         Some(Basics { role, states, name, description, child_count, interfaces, id })
+    }
+
+    /// Adds what an [outline](super::bulk::Bulk::outline_below) lacks. `None` if it is gone.
+    pub(super) async fn basics_from(&self, outlined: &Basics) -> Option<Basics> {
+        let (role, states) = tokio::join!(self.role(), self.states());
+        let (role, states) = (role?, states.filter(|states| !states.contains(State::Defunct))?);
+        let interfaces = match is_plain_content(role) {
+            true => outlined.interfaces,
+            false if self.toolkit().asks_interfaces(role) => self.interfaces().await,
+            false => None,
+        };
+        Some(Basics { role, states, interfaces, ..outlined.clone() })
     }
 
     /// Name, description and child count, and the id where it comes in the same call.
@@ -300,10 +321,8 @@ impl Object {
 
     /// Whether anything below it is on screen. The app searches, far quicker than a walk.
     pub(super) async fn holds_showing(&self) -> bool {
-        const ALL: i32 = MatchType::All as i32;
-        let (showing, no_roles) = (vec![State::Showing as i32, 0], vec![0_i32; 4]);
-        let (no_attributes, no_interfaces) = (HashMap::<&str, &str>::new(), Vec::<&str>::new());
-        let rule = (showing, ALL, no_attributes, ALL, no_roles, ALL, no_interfaces, ALL, false);
+        let rule = match_rule(State::Showing.into());
+
         let first_at_any_depth = (rule, SortOrder::Canonical as u32, 1_i32, true);
         let found = self.call::<Vec<Reference>>(COLLECTION, "GetMatches", &first_at_any_depth);
         found.await.is_none_or(|found| !found.is_empty())
@@ -360,19 +379,20 @@ impl Object {
             // An app that was merely busy answers both at once.
             tokio::time::sleep(WRITE_PATIENCE).await;
         };
-        let reply = match self.peer.direct_address() {
+        let line = self.peer.take_line().await;
+        if line.is_none() && self.peer.offers_lines() && self.role().await.is_none() {
+            return Err(Error::stale("the app has closed its socket"));
+        }
+        let reply = match line {
             // Qt too holds its reply until the dialog closes, but answers other calls meanwhile.
             None => tokio::select! {
                 reply = self.reply(interface, method, &arguments) => reply,
                 () = in_a_dialog => return Ok(true),
             },
-            Some(address) => {
-                let unreachable = |cause: zbus::Error| {
-                    Error::stale(format!("the app has closed its socket: {cause}"))
-                };
-                let line = self.peer.take_line(address).await.map_err(unreachable)?;
-                let (receipt, token) =
-                    UnixStream::pair().map_err(|cause| unreachable(cause.into()))?;
+            Some(line) => {
+                let (receipt, token) = UnixStream::pair().map_err(|cause| {
+                    Error::new(ErrorCode::Internal, format!("no socket can be made: {cause}"))
+                })?;
                 let body =
                     arguments.and(vec![Fd::from(line.own_end.as_fd()), Fd::from(token.as_fd())]);
                 let call = line.wire.connection.call_method(

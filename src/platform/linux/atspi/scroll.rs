@@ -229,8 +229,9 @@ impl Actor<'_> {
         };
         let siblings = async { self.ancestor(1).await?.child_count().await };
         let (index, count) = tokio::join!(self.object.index_in_parent(), siblings);
-        let fraction = f64::from(index.unwrap_or(0)) / f64::from(count.unwrap_or(1).max(1));
-        let guess = bar.least + fraction * (bar.most - bar.least) - view.height / 2.0;
+        let fraction = (f64::from(index.unwrap_or(0)) + 0.5) / f64::from(count.unwrap_or(1).max(1));
+        // The bar ends one view short of the content's end.
+        let guess = bar.least + fraction * (bar.most - bar.least + view.height) - view.height / 2.0;
         let pages = (0..MAX_STEPS).map(|page| bar.least + page as f64 * view.height * 0.8);
         for position in [guess]
             .into_iter()

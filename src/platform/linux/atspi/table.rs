@@ -6,7 +6,8 @@ use futures_util::{StreamExt, stream};
 
 use super::Atspi;
 use super::object::{Object, TABLE};
-use super::walk::{Job, Walk};
+use super::visit::Job;
+use super::walk::Walk;
 use crate::call::Deadline;
 use crate::platform::{CellRange, Cells, ReadRequest, Subject};
 use crate::{Error, Point, Rect, Result};

@@ -18,6 +18,26 @@ pub(super) enum Toolkit {
     Other,
 }
 
+/// Whether a read calls at most Component, Text and Action on a page's element with this role.
+pub(super) fn is_plain_content(role: Role) -> bool {
+    use Role::*;
+    matches!(
+        role,
+        Static
+            | Paragraph
+            | BlockQuote
+            | Heading
+            | Link
+            | Section
+            | Image
+            | List
+            | ListItem
+            | TableRow
+            | TableCell
+            | Label
+    )
+}
+
 impl Toolkit {
     pub(super) fn identify(name: &str, version: &str) -> Self {
         let mut numbers = version.split('.').map(|part| part.parse().unwrap_or(0));
@@ -58,8 +78,7 @@ impl Toolkit {
             MenuItem | CheckMenuItem | RadioMenuItem | Menu | Separator | Button | ToggleButton
             | CheckBox | RadioButton | Filler => false,
             // Chromium gives all of these the few interfaces that a read calls on them.
-            Static | Paragraph | Heading | Link | Section | Image | List | ListItem | TableRow
-            | TableCell | Label => self != Self::Chromium,
+            _ if is_plain_content(role) => self != Self::Chromium,
             _ => true,
         }
     }
