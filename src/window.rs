@@ -107,6 +107,11 @@ impl Window {
         self.root.is_some()
     }
 
+    /// Whether `part` is in its title, whatever the case and spacing, or `...` for `…`.
+    pub fn title_contains(&self, part: &str) -> bool {
+        text::fold(&self.title).contains(&text::fold(part))
+    }
+
     /// An id given out before the window had a tree stays good.
     pub(crate) fn has_id(&self, id: WindowId) -> bool {
         self.id == id || self.handle.as_ref().is_some_and(|key| WindowId::new(&self.app, key) == id)

@@ -14,7 +14,10 @@ use serde::{Deserialize, Serialize};
 pub use builder::ActionBuilder;
 pub(crate) use builder::{Findable, verbs};
 pub(crate) use identity::Rigour;
-pub use observe::*;
+pub(crate) use observe::can_take;
+#[cfg(feature = "tools")]
+pub(crate) use observe::first_rows;
+pub use observe::{ChangedWindow, Changes, Observe, Observed, Observer, OpenedWindow};
 pub use outcome::{Mechanism, Outcome};
 
 use crate::tree::text;

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(crate) use anchor::{Anchor, Witness};
 pub use builder::SnapshotBuilder;
 pub(crate) use read::{Options, Origin};
-pub use refresh::*;
+pub use refresh::Refresh;
 pub use refs::{Ref, Target};
 pub(crate) use store::{Record, Store};
 

@@ -38,6 +38,11 @@ impl<'s> Ref<'s> {
         Self { desktop, record, node }
     }
 
+    /// Makes refs to other nodes of its snapshot.
+    fn of_node(self) -> impl Fn(Node<'s>) -> Self {
+        move |node| Self { node, ..self }
+    }
+
     pub(crate) fn target(&self) -> Target {
         Target {
             desktop: self.desktop.clone(),
@@ -53,7 +58,22 @@ impl<'s> Ref<'s> {
 
     /// Its parent in the snapshot.
     pub fn parent(&self) -> Option<Self> {
-        self.node.parent().map(|node| Self { node, ..*self })
+        self.node.parent().map(self.of_node())
+    }
+
+    /// Its ancestors in the snapshot, the nearest first.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<'s> {
+        self.node.ancestors().map(self.of_node())
+    }
+
+    /// Its children in the snapshot, in order.
+    pub fn children(&self) -> impl Iterator<Item = Self> + use<'s> {
+        self.node.children().map(self.of_node())
+    }
+
+    /// Everything below it in the snapshot, parents before their children.
+    pub fn descendants(&self) -> impl ExactSizeIterator<Item = Self> + use<'s> {
+        self.node.descendants().map(self.of_node())
     }
 
     /// The one match below it in the snapshot.
@@ -61,12 +81,20 @@ impl<'s> Ref<'s> {
     /// # Errors
     /// `ELEMENT_NOT_FOUND` with the near misses, or `AMBIGUOUS_TARGET` with the candidates.
     pub fn get(&self, query: impl Into<Query>) -> Result<Self> {
-        Ok(Self { node: self.node.get(query)?, ..*self })
+        self.node.get(query).map(self.of_node())
+    }
+
+    /// The match below it in the snapshot, if there is one.
+    ///
+    /// # Errors
+    /// `AMBIGUOUS_TARGET`, listing the candidates, if there are several.
+    pub fn find(&self, query: impl Into<Query>) -> Result<Option<Self>> {
+        Ok(self.node.find(query)?.map(self.of_node()))
     }
 
     /// Every match below it in the snapshot.
     pub fn all(&self, query: impl Into<Query>) -> Vec<Self> {
-        self.node.all(query).into_iter().map(|node| Self { node, ..*self }).collect()
+        self.node.all(query).into_iter().map(self.of_node()).collect()
     }
 
     /// Drills down: reads its subtree afresh, as a new snapshot. Other refs stay usable.
@@ -121,6 +149,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Its text form, for a model or another process.
+    pub fn id(&self) -> RefId {
+        self.node().address()
+    }
+
     /// The element as its snapshot showed it.
     pub fn node(&self) -> Node<'_> {
         self.record.view.node(self.index)
@@ -164,9 +197,15 @@ impl Target {
     verbs!('static);
 }
 
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.node().fmt(f)
+    }
+}
+
 impl fmt::Debug for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Target({})", self.node())
+        write!(f, "Target({self})")
     }
 }
 

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use diff::*;
+pub use diff::{Diff, DiffNode, Update};
 pub use element::Element;
 pub(crate) use element::Key;
 pub(crate) use filter::Filter;
@@ -33,7 +33,8 @@ pub use geometry::{Point, Rect};
 pub(crate) use ids::as_text;
 pub use ids::{RefId, SnapshotId};
 pub use node::Node;
-pub use outline::*;
+pub use outline::Outline;
+pub(crate) use outline::quoted;
 pub use query::Query;
 pub(crate) use reading::{MAX_NESTING, MAX_NODES, ReadNode, Reading};
 pub use role::Role;
