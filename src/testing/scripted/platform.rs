@@ -97,7 +97,7 @@ impl Apps for Backend {
     }
 
     async fn quickly(&self, pid: u32) -> Option<App> {
-        self.list().await.ok()?.into_iter().find(|app| app.process.pid == pid)
+        Apps::list(self).await.ok()?.into_iter().find(|app| app.process.pid == pid)
     }
 
     async fn own_name(&self, _: &App) -> Result<Option<String>> {
