@@ -87,6 +87,23 @@ fn the_bulk_reply_and_a_walk_give_one_tree(
     }
 }
 
+/// ATK never frees a connection, so every run of a command line would slow the app for good.
+#[test]
+fn only_a_process_that_asks_much_connects_to_the_app_itself() {
+    let (private, app) = PrivateDesktop::with_app("mousepad", &[]).unwrap();
+    let socket = format!("/at-spi2-socket-{}", app.process.pid);
+    let connections = || {
+        let all = fs::read_to_string("/proc/net/unix").unwrap();
+        all.lines().filter(|line| line.ends_with(&socket)).count() - 1
+    };
+    let mut desktop = private.connect().blocking().unwrap();
+    let mut read = || drop(desktop.snapshot(&app).timeout(PATIENCE).blocking().unwrap());
+    read();
+    let before = connections();
+    (0..20).for_each(|_| read());
+    assert_eq!(connections(), before + 1);
+}
+
 const SECOND_PAGE: &str = r#"<!doctype html><title>Second</title><button>Top</button>
 <footer style="margin-top: 5000px; height: 50px"><p>Far <a href="first.html">down</a></p>
 <div><p>Note</p><button style="position: fixed; top: 60px">Chat</button></div></footer>"#;
@@ -111,6 +128,14 @@ fn a_page_is_read_whole_after_a_navigation(#[case] browser: fn(&PrivateDesktop, 
     let whole = desktop.snapshot(&app).timeout(PATIENCE).blocking().unwrap();
     assert!(whole.all(on_page(Role::Link, "Onward").not_state(States::HIDDEN)).is_empty());
     whole.get(on_page(Role::Button, "Chat")).unwrap();
+    // A depth limit reads node by node.
+    let page = |tree: &Tree| {
+        let page = tree.get(Role::WebArea.named("Second")).unwrap();
+        page.outline().stable().to_string()
+    };
+    let outlined = page(whole.tree());
+    let walked = desktop.snapshot(&app).max_depth(500).timeout(PATIENCE).blocking().unwrap();
+    assert_eq!(outlined, page(walked.tree()));
     // The browser tells what is on screen a moment after the content.
     eventually("only what is on screen", || {
         let visible = desktop.snapshot(&app).visible().blocking().ok()?;

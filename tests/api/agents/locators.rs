@@ -27,6 +27,20 @@ async fn each_kind_of_locator_finds_its_element() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_locator_from_a_target_stays_within_it_and_ends_with_it() -> Result<()> {
+    let (desktop, _app) = contacts();
+    let app = desktop.locate("contacts");
+    let row = app.get(Role::Row).last().target().await?.locate();
+    expect(&row.by_text("Ann")).to_be_gone().await?;
+    row.by_text("Delete").click().await?;
+    expect(&app.get(Role::Row)).to_have_count(1).await?;
+    expect(&app.by_text("Ann")).to_be_visible().await?;
+    let error = row.by_text("Delete").click().timeout(Duration::ZERO).await.unwrap_err();
+    assert_eq!(error.code(), ErrorCode::StaleRef, "{error}");
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_locator_waits_for_its_element_and_passes_over_a_hidden_one() -> Result<()> {
     let (desktop, app) = contacts();
     let save = desktop.locate("contacts").by_text("Save");

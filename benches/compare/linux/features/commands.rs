@@ -83,7 +83,7 @@ impl<I: Interface> Client for Commands<I> {
                 let entries = [entry("find", submit), entry("click", json!({ "ref_id": "$0" }))];
                 ("batch", json!({ "commands": entries }))
             }
-            Feature::ScopedLocator => return Err(NoFigure::Absent.into()),
+            Feature::ScopedLocator | Feature::RefLocator => return Err(NoFigure::Absent.into()),
             Feature::Diff => {
                 ("snapshot", self.of_app(json!({ "outline": false, "since": self.earlier })))
             }

@@ -40,6 +40,7 @@ enum Feature {
     ScopedFind,
     Locator,
     ScopedLocator,
+    RefLocator,
     Diff,
     Table,
     Screenshot,
@@ -70,7 +71,7 @@ impl Feature {
     /// The name of the control that a client finds beforehand, outside the timed part.
     fn control(self) -> Option<&'static str> {
         Some(match self {
-            DrillDown | ScopedFind => "People",
+            DrillDown | ScopedFind | RefLocator => "People",
             Table => "Stock",
             Click => "Submit",
             DoubleClick => "Apple",
@@ -242,7 +243,9 @@ pub(crate) fn reads(stage: &Stage, report: &mut Report) -> Result<()> {
 }
 
 pub(crate) fn parts(stage: &Stage, report: &mut Report) -> Result<()> {
-    for mut row in measure(stage, &[Skeleton, DrillDown, ScopedFind, ScopedLocator], &[], report) {
+    for mut row in
+        measure(stage, &[Skeleton, DrillDown, ScopedFind, ScopedLocator, RefLocator], &[], report)
+    {
         row.cells.push(Cell::Count(row.nodes));
         report.add(Sheet::Parts, row.label(stage), row.cells);
     }

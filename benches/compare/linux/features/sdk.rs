@@ -80,6 +80,9 @@ impl Client for Sdk {
                 let people = desktop.locate(pid).get(Query::any().named("People"));
                 Ok(people.by_text("Bo").first().read().timeout(PATIENCE).blocking()?)
             }),
+            Feature::RefLocator => shown(|| {
+                Ok(control?.locate().by_text("Bo").first().read().timeout(PATIENCE).blocking()?)
+            }),
             Feature::Diff => shown(|| Ok(whole.refresh().timeout(PATIENCE).blocking()?)),
             Feature::Table => shown(|| {
                 let table = control?.table().range(TABLE_RANGE).blocking()?;

@@ -172,7 +172,7 @@ fn shows_result(stage: &Stage, feature: Feature, text: &str, reply: &Reply) -> R
     Ok(match feature {
         Snapshot | Outline | Find => has("Submit"),
         Skeleton => reply.nodes > 1,
-        DrillDown | ScopedFind | ScopedLocator => has("Bo") && !has("Submit"),
+        DrillDown | ScopedFind | ScopedLocator | RefLocator => has("Bo") && !has("Submit"),
         Diff => has(text) && !has("Stock"),
         Round => has(other_label(text)),
         Table => has(if stage.subject == Subject::Chromium { "Customer 1" } else { "Nut" }),
