@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::call::Deadline;
 use crate::tree::text;
-use crate::{Call, Desktop, Error, Image, Mechanism, Outcome, Policy, Result};
+use crate::{Call, Desktop, Error, ErrorCode, Image, Mechanism, Outcome, Policy, Result};
 
 /// A kind of clipboard content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,7 +37,7 @@ impl ClipboardContent {
     /// The most bytes of text or picture that are read or written.
     pub const MAX_BYTES: usize = 256 << 20;
 
-    fn format(&self) -> ClipboardFormat {
+    pub(crate) fn format(&self) -> ClipboardFormat {
         match self {
             Self::Text(_) => ClipboardFormat::Text,
             Self::Image(_) => ClipboardFormat::Image,
@@ -127,19 +128,10 @@ impl Desktop {
         &self,
         format: impl Into<Option<ClipboardFormat>>,
     ) -> Call<'static, Option<ClipboardContent>> {
-        let all = [ClipboardFormat::Files, ClipboardFormat::Image, ClipboardFormat::Text];
-        let formats = format.into().map_or(all.to_vec(), |format| vec![format]);
-        Call::new(self, |desktop, deadline| async move {
+        let format = format.into();
+        Call::new(self, move |desktop, deadline| async move {
             desktop.require_all_apps("the clipboard")?;
-            for format in formats {
-                let read = desktop.platform().clipboard.get(format);
-                if let Some(content) =
-                    deadline.ask("the app that holds the clipboard", read).await?
-                {
-                    return Ok(Some(content));
-                }
-            }
-            Ok(None)
+            desktop.read_clipboard(format, deadline).await
         })
     }
 
@@ -161,26 +153,40 @@ impl Desktop {
     /// Windows and macOS, and on X11 when another app takes the clipboard. It has no deadline
     /// unless it is given one.
     pub fn clipboard_released(&self) -> Call<'static, ()> {
-        let job = |desktop: Desktop, deadline: crate::call::Deadline| async move {
+        let job = |desktop: Desktop, deadline: Deadline| async move {
             deadline.bound(desktop.platform().clipboard.released()).await.ok_or_else(|| {
-                Error::new(crate::ErrorCode::Timeout, "this process still holds the clipboard")
+                Error::new(ErrorCode::Timeout, "this process still holds the clipboard")
                     .with_detail("kind", "deadline")
             })
         };
         Call::new(self, job).timeout(Duration::MAX)
     }
 
+    async fn read_clipboard(
+        &self,
+        wanted: Option<ClipboardFormat>,
+        deadline: Deadline,
+    ) -> Result<Option<ClipboardContent>> {
+        let all = [ClipboardFormat::Files, ClipboardFormat::Image, ClipboardFormat::Text];
+        for format in all.into_iter().filter(|format| wanted.is_none_or(|it| it == *format)) {
+            let read = self.platform().clipboard.get(format);
+            if let Some(content) = deadline.ask("the app that holds the clipboard", read).await? {
+                return Ok(Some(content));
+            }
+        }
+        Ok(None)
+    }
+
     fn write_clipboard(&self, content: Option<ClipboardContent>) -> Call<'static, Outcome> {
-        let job = |desktop: Desktop, deadline: crate::call::Deadline| async move {
+        let job = |desktop: Desktop, deadline: Deadline| async move {
             desktop.require(Policy::Headless, "writing the clipboard")?;
             desktop.require_all_apps("the clipboard")?;
             let content = content.map(ClipboardContent::checked).transpose()?;
-            let clipboard = &desktop.platform().clipboard;
-            clipboard.set(content.clone()).await?;
+            desktop.platform().clipboard.set(content.clone()).await?;
             // An OS may convert a picture and a clipboard manager may step in, so a difference is
             // no failure.
-            let format = content.as_ref().map_or(ClipboardFormat::Text, ClipboardContent::format);
-            let now = deadline.bound(clipboard.get(format)).await.and_then(Result::ok);
+            let format = content.as_ref().map(ClipboardContent::format);
+            let now = desktop.read_clipboard(format, deadline).await.ok();
             Ok(Outcome::sent(Mechanism::SemanticApi, now == Some(content)))
         };
         Call::new(self, job).mutating()

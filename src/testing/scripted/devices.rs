@@ -163,12 +163,7 @@ impl Screen for Backend {
 #[async_trait]
 impl Clipboard for Backend {
     async fn get(&self, format: ClipboardFormat) -> Result<Option<ClipboardContent>> {
-        let fits = |content: &ClipboardContent| match content {
-            ClipboardContent::Text(_) => format == ClipboardFormat::Text,
-            ClipboardContent::Image(_) => format == ClipboardFormat::Image,
-            ClipboardContent::Files(_) => format == ClipboardFormat::Files,
-        };
-        Ok(self.with(|world| world.clipboard.clone()).filter(fits))
+        Ok(self.with(|world| world.clipboard.clone()).filter(|it| it.format() == format))
     }
 
     async fn set(&self, content: Option<ClipboardContent>) -> Result<()> {
