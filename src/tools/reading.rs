@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{Reply, Tool, Tools, given, selector};
 use crate::tree::quoted;
-use crate::{Error, Query, Result, Role, Surface, Window, WindowSelector};
+use crate::{Error, ErrorCode, Query, Result, Role, Surface, Window, WindowSelector, expect};
 
 const MAX_MATCHES: usize = 50;
 const MAX_WAIT_MS: u64 = 120_000;
@@ -102,6 +102,15 @@ impl Tool for Find {
         let locator = tools.desktop.locate(selector(&self.app)).include_hidden().get(query);
         let mut found = locator.all().await?;
         if found.is_empty() {
+            // Rows that were not read may hold it, and then "no match" would be untrue.
+            if let Err(unread) = expect(&locator).to_have_count(0).timeout(Duration::ZERO).await
+                && unread.code() == ErrorCode::AmbiguousTarget
+            {
+                let message =
+                    "no row that was read matches, but a list is too long to search whole";
+                return Err(Error::new(unread.code(), message)
+                    .with_suggestion("Scroll that list and search again, or name another role."));
+            }
             let near = locator.target().timeout(Duration::ZERO).await.err();
             let near = near.iter().flat_map(Error::candidates).map(|it| format!("near: {it}\n"));
             return Ok(format!("no match\n{}", near.collect::<String>()).into());

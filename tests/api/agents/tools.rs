@@ -1,4 +1,5 @@
 use agent_desktop::Policy;
+use agent_desktop::testing::{ScriptedDesktop, Widget};
 use agent_desktop::tools::Tools;
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -59,4 +60,16 @@ async fn a_ref_from_one_reply_works_in_the_next_call() {
     let found = run("find", json!({ "app": "contacts", "role": "button", "row": "Bo" })).await;
     let changes = run("act", json!({ "ref": found.split(' ').next(), "action": "Click" })).await;
     assert!(changes.contains("-  \"Bo\"\n") && !changes.contains("Ann"), "{changes}");
+}
+
+#[test]
+fn a_row_that_was_not_read_is_not_said_to_be_missing() {
+    let scripted = ScriptedDesktop::new();
+    let rows = (1..=25_000).map(|number| format!("Row {number}"));
+    scripted.launch("app", Widget::window("App").child(Widget::list("Rows", rows).rows_in_view(5)));
+    let tools = Tools::new(scripted.desktop());
+    let row = tools.call_blocking("find", json!({ "app": "app", "text": "Row 24000" }));
+    assert!(row.is_error && row.text.contains("too long"), "{}", row.text);
+    let bar = tools.call_blocking("find", json!({ "app": "app", "role": "menubar" }));
+    assert!(bar.text.starts_with("no match"), "{}", bar.text);
 }
