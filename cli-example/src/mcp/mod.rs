@@ -115,8 +115,11 @@ fn adapt(entry: &mut Value, globals: &Globals) -> Result<()> {
 
 fn prefer_outline(args: &mut Value) {
     let needs_tree = args["include_bounds"] == true || args["include_ids"] == true;
-    let is_outline = args["outline"].as_bool().unwrap_or(!needs_tree);
-    if is_outline && args["max_chars"].is_null() {
+    if args["outline"].is_null() {
+        args["outline"] = (!needs_tree).into();
+    }
+    // Changes take no budget.
+    if args["outline"] == true && args["max_chars"].is_null() && args["since"].is_null() {
         args["max_chars"] = OUTLINE_CHARS.into();
     }
 }

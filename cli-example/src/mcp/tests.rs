@@ -102,6 +102,15 @@ async fn a_snapshot_is_an_outline_unless_it_needs_a_tree(#[case] args: Value, #[
 }
 
 #[tokio::test]
+async fn the_changes_since_a_snapshot_are_an_outline_too() {
+    let stage = Stage::new(Globals::default(), Widget::button("OK"));
+    let earlier = stage.envelope("snapshot", json!({ "app": "app" })).await;
+    stage.app.ui(|ui| ui.append(ui.get(agent_desktop::Role::Window), Widget::label("Saved")));
+    let now = stage.envelope("snapshot", json!({ "since": earlier["data"]["snapshot_id"] })).await;
+    assert_eq!(now["data"]["changes"], "+ \"Saved\"\n", "{now}");
+}
+
+#[tokio::test]
 async fn a_very_deep_tree_arrives_whole_as_text() {
     let nested = (0..200).fold(Widget::button("Deep"), |inner, _| Widget::group([inner]));
     let stage = Stage::new(Globals::default(), nested);
