@@ -24,6 +24,8 @@
 //! | `tools` | A ready tool set with JSON Schemas, for agent frameworks |
 //! | `testing` | A private real desktop and a scripted in-memory one, for test suites |
 
+#![warn(missing_debug_implementations, unnameable_types)]
+
 // The behaviour suite is written against the public API, and also runs on in-crate OS models.
 #[cfg(test)]
 extern crate self as agent_desktop;
@@ -86,7 +88,7 @@ pub use wait::{
 };
 pub use window::{Window, WindowId, WindowKind, WindowSelector};
 
-/// Compiles the Rust in the manual.
+/// Compiles the Rust in the manual. `testing` has its own page.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/actions.md")]
@@ -95,6 +97,5 @@ pub use window::{Window, WindowId, WindowKind, WindowSelector};
 #[doc = include_str!("../docs/locators.md")]
 #[doc = include_str!("../docs/shell.md")]
 #[doc = include_str!("../docs/snapshots.md")]
-#[doc = include_str!("../docs/testing.md")]
 #[doc = include_str!("../docs/waits.md")]
 struct Manual;

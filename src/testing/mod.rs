@@ -11,6 +11,11 @@ pub(crate) mod scripted;
 pub use private::{Child, Compositor, PrivateDesktop, PrivateDesktopBuilder};
 pub use scripted::{LogEntry, ScriptedApp, ScriptedDesktop, Signal, Ui, Widget, WidgetId};
 
+/// Compiles the Rust in this module's page of the manual, which uses both desktops.
+#[cfg(all(doctest, target_os = "linux"))]
+#[doc = include_str!("../../docs/testing.md")]
+struct Manual;
+
 // The models of other OSes run the behaviour suite from inside the crate.
 #[cfg(test)]
 #[path = "../../tests/behaviour/scripted.rs"]

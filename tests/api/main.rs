@@ -4,3 +4,4 @@ mod agents;
 mod behaviour;
 mod compile;
 mod formats;
+mod manual;
