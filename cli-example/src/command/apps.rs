@@ -73,7 +73,7 @@ pub struct Launch {
     #[arg(long)]
     #[serde(default)]
     pub(crate) no_attach: bool,
-    /// Wait for a window, and raise it
+    /// Wait for a window, and give it the focus, also without --headed
     #[arg(long)]
     #[serde(default)]
     pub(crate) activate: bool,
