@@ -48,7 +48,7 @@ pub enum ErrorCode {
     AppUnresponsive,
 }
 
-/// How far an action got.
+/// How far an action got. No state will be added, so a `match` needs no wildcard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -84,7 +84,6 @@ impl Delivery {
 /// ```
 #[derive(Clone, thiserror::Error, Serialize, Deserialize)]
 #[error("{0}")]
-#[non_exhaustive]
 pub struct Error(Box<Report>);
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -149,7 +148,9 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_candidates(mut self, all: impl IntoIterator<Item = String>) -> Self {
+    /// Sets the [`candidates`](Self::candidates): the first ten of `all`.
+    #[must_use]
+    pub fn with_candidates(mut self, all: impl IntoIterator<Item = String>) -> Self {
         self.0.candidates = all.into_iter().take(Self::MAX_CANDIDATES).collect();
         self
     }

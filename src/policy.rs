@@ -7,6 +7,7 @@ use crate::{App, AppSelector, Desktop, Error, ErrorCode, Result};
 
 /// How much of the desktop a handle may use. Each allows all that the one before it does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Policy {
     /// Reads only: no action, launch, close or clipboard write.
     ObserveOnly,

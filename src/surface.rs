@@ -77,7 +77,7 @@ pub enum Surface {
 
 impl Surface {
     /// The surfaces that belong to an app.
-    pub const OF_APPS: [Self; 7] = [
+    pub const OF_APPS: &[Self] = &[
         Self::Window,
         Self::Focused,
         Self::Menu,

@@ -7,6 +7,7 @@ use crate::{Call, Desktop, Surface};
 /// Whether the OS allows something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum PermissionState {
     /// It is allowed.
     Granted,
@@ -50,6 +51,7 @@ pub struct Permissions {
 /// How this desktop provides one thing, or why it does not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Route {
     /// It is provided by this API or protocol.
     Via(String),

@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::envelope::invalid;
 
-/// The flags that are accepted before or after any command.
+/// The flags that are accepted before or after any command. Set them on a `Globals::default()`.
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Global options", about = None, long_about = None)]
+#[non_exhaustive]
 pub struct Globals {
     /// Allow the real pointer and keyboard, and changes of focus
     #[arg(long, global = true)]

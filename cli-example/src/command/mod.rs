@@ -29,6 +29,7 @@ macro_rules! example {
 #[command(defer = true)]
 #[serde(tag = "command", content = "args", rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Command {
     /// Read a window's accessibility tree, with a ref for each control
     #[command(after_help = example!("snapshot --app mousepad -i --compact"))]

@@ -151,9 +151,8 @@ impl Run<'_> {
             [] => (ErrorCode::WindowNotFound, "no window has", windows.iter().collect()),
             _ => (ErrorCode::AmbiguousTarget, "several windows have", titled),
         };
-        let candidates: Vec<_> = shown.iter().take(10).map(ToString::to_string).collect();
         Err(Error::new(code, format!("{count} {part:?} in the title"))
-            .with_detail("candidates", candidates)
+            .with_candidates(shown.iter().map(ToString::to_string))
             .with_suggestion("Name one by its id (--window-id)."))
     }
 

@@ -30,10 +30,7 @@ impl Run<'_> {
             .with("platform", OS)
             .with("version", VERSION)
             .with("permissions", desktop.permissions().blocking()?)
-            .with(
-                "supported_surfaces",
-                [&Surface::OF_APPS[..], &capabilities.shell_surfaces].concat(),
-            )
+            .with("supported_surfaces", [Surface::OF_APPS, &capabilities.shell_surfaces].concat())
             .with("capabilities", capabilities)
             .with("snapshot_id", latest.as_ref().map(|snapshot| snapshot.id()))
             .with("ref_count", latest.map(|snapshot| snapshot.tree().ref_count()))

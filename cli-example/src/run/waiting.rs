@@ -109,13 +109,16 @@ impl Run<'_> {
         self.watch(Scope { app: args.app.clone(), window_id: args.window_id.clone() }.named())
     }
 
+    fn watch_events(&self, args: &Wait) -> Result<agent_desktop::Wait> {
+        Ok(args.window.iter().fold(self.watch_for(args)?, agent_desktop::Wait::titled))
+    }
+
     /// Notes what there is now, if `args` waits for a change.
     pub(super) fn baseline(&self, args: &Wait) -> Result<Option<Baseline>> {
         let timeout = self.timeout(None);
         Ok(match args.mode()? {
             Mode::Event(kind) => {
-                let watch =
-                    args.window.iter().fold(self.watch_for(args)?, agent_desktop::Wait::titled);
+                let watch = self.watch_events(args)?;
                 Some(Baseline::Event(watch.baseline(kind).timeout(timeout).blocking()?.into()))
             }
             Mode::Notification => {
@@ -139,8 +142,7 @@ impl Run<'_> {
                 notified(before.wait().timeout(timeout).blocking()?)
             }
             (Mode::Event(kind), None) => {
-                let watch =
-                    args.window.iter().fold(self.watch_for(args)?, agent_desktop::Wait::titled);
+                let watch = self.watch_events(args)?;
                 occurrence(found, watch.for_transition(kind).timeout(timeout).blocking()?)
             }
             (Mode::Notification, None) => {
@@ -218,7 +220,13 @@ impl Run<'_> {
 
     /// The selector of `--wait-for` or `--wait-for-gone`, as it was given and as a query.
     pub(super) fn awaited(&self) -> Result<Option<(&str, Query)>> {
-        let given = self.globals.wait_for.as_deref().or(self.globals.wait_for_gone.as_deref());
+        let given = match (&self.globals.wait_for, &self.globals.wait_for_gone) {
+            (Some(_), Some(_)) => {
+                let message = "--wait-for and --wait-for-gone exclude each other";
+                return Err(invalid(message, "Give one of them."));
+            }
+            (shown, gone) => shown.as_deref().or(gone.as_deref()),
+        };
         given.map(|text| Ok((text, text.parse::<Selector>()?.0))).transpose()
     }
 

@@ -15,8 +15,14 @@ fn keys(object: &Value) -> Vec<&str> {
     keys
 }
 
+fn flags(set: impl FnOnce(&mut Globals)) -> Globals {
+    let mut globals = Globals::default();
+    set(&mut globals);
+    globals
+}
+
 fn waiting_for(selector: &str, ms: u64) -> Globals {
-    Globals { wait_for: Some(selector.into()), wait_timeout: Some(ms), ..Globals::default() }
+    flags(|it| (it.wait_for, it.wait_timeout) = (Some(selector.into()), Some(ms)))
 }
 
 #[test]
@@ -124,9 +130,19 @@ fn wait_for_gives_the_window_that_opened_and_the_report() {
     let data = &stage.run_with(waiting_for("button:yes", 30_000), "click", ask)["data"];
     assert_eq!([&data["window"]["title"], &data["matched_selector"]], ["Question", "button:yes"]);
     assert_eq!(data["after_action"]["action"], "click");
-    let gone = Globals { wait_for_gone: Some(":misspelt".into()), ..Globals::default() };
+    let gone = flags(|it| it.wait_for_gone = Some(":misspelt".into()));
     let data = &stage.run_with(gone, "snapshot", json!({ "app": "app" }))["data"];
     assert_eq!([&data["gone"], &data["target_absent"], &data["never_seen"]], [true; 3]);
+}
+
+#[test]
+fn two_waits_after_one_action_are_refused() {
+    let stage = Stage::new(form());
+    let agree = json!({ "ref_id": stage.ref_of("Agree") });
+    let mut both = waiting_for("button", 0);
+    both.wait_for_gone = Some("checkbox".into());
+    assert_eq!(stage.run_with(both, "check", agree)["error"]["code"], "INVALID_ARGS");
+    assert!(stage.app.log().is_empty());
 }
 
 #[test]
@@ -144,8 +160,8 @@ fn a_strict_trace_that_cannot_be_written_stops_the_action() {
     let stage = Stage::new(form());
     let agree = json!({ "ref_id": stage.ref_of("Agree") });
     let trace = Some(stage.home.path().join("no/such/trace.jsonl"));
-    let lenient = Globals { trace, ..Globals::default() };
-    let strict = Globals { trace_strict: true, ..lenient.clone() };
+    let lenient = flags(|it| it.trace = trace.clone());
+    let strict = flags(|it| (it.trace, it.trace_strict) = (trace, true));
     assert_eq!(stage.run_with(strict, "check", agree.clone())["ok"], false);
     assert!(stage.app.log().is_empty());
     assert_eq!(stage.run_with(lenient, "check", agree)["ok"], true);
@@ -169,7 +185,7 @@ fn a_trace_holds_no_text_that_was_typed_read_or_sought() {
         { "command": "clipboard-set", "args": { "text": "hunter2" } },
         { "command": "launch", "args": { "app": "app", "args": ["hunter2"], "env": ["A=hunter2"] } },
     ]);
-    let traced = Globals { trace: Some(path.clone()), ..Globals::default() };
+    let traced = flags(|it| it.trace = Some(path.clone()));
     stage.run_with(traced, "batch", json!({ "commands": commands }));
     let trace = fs::read_to_string(path).unwrap();
     assert_eq!(trace.matches("command.end").count(), 11);
@@ -182,7 +198,7 @@ fn a_session_of_several_agents_wants_to_know_who_acts() {
     let stage = Stage::new(form());
     let id = stage.data("session", json!({ "action": "start", "multi_agent": true }))["session_id"]
         .take();
-    let nobody = Globals { session: id.as_str().map(Into::into), ..Globals::default() };
+    let nobody = flags(|it| it.session = id.as_str().map(Into::into));
     let found = stage.run_with(nobody.clone(), "find", json!({ "app": "app", "name": "Agree" }));
     let agree = json!({ "ref_id": found["data"]["matches"][0]["ref_id"] });
     assert_eq!(stage.run("check", agree.clone())["error"]["code"], "SNAPSHOT_NOT_FOUND");
@@ -190,10 +206,8 @@ fn a_session_of_several_agents_wants_to_know_who_acts() {
         stage.run_with(nobody.clone(), "check", agree.clone())["error"]["code"],
         "INVALID_ARGS"
     );
-    assert_eq!(
-        stage.run_with(Globals { agent_id: Some("ann".into()), ..nobody }, "check", agree)["ok"],
-        true
-    );
+    let ann = flags(|it| (it.session, it.agent_id) = (nobody.session, Some("ann".into())));
+    assert_eq!(stage.run_with(ann, "check", agree)["ok"], true);
 }
 
 #[test]
@@ -222,7 +236,7 @@ fn another_process_in_one_app_holds_up_that_app_alone() {
 fn the_allow_list_covers_refs_and_lists() {
     let stage = Stage::new(form());
     let agree = json!({ "ref_id": stage.ref_of("Agree") });
-    let elsewhere = Globals { allow_app: vec!["other".into()], ..Globals::default() };
+    let elsewhere = flags(|it| it.allow_app = vec!["other".into()]);
     assert_eq!(stage.run_with(elsewhere.clone(), "check", agree)["error"]["code"], "POLICY_DENIED");
     assert_eq!(stage.run_with(elsewhere, "list-windows", json!({}))["data"], json!([]));
 }

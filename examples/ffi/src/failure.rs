@@ -6,7 +6,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 
 use agent_desktop::{Delivery, Error, ErrorCode, Result};
-use serde_json::json;
+use agent_desktop_cli::Envelope;
+use serde_json::Value;
 
 /// Success, or the `error.code` of an envelope.
 #[repr(i32)]
@@ -102,15 +103,14 @@ pub(crate) fn guarded(work: impl FnOnce() -> Result<()>) -> AdResult {
             .with_delivery(Delivery::Unknown))
     });
     let Err(error) = result else { return AdResult::Ok };
-    let mut details = error.details().clone();
-    if !error.candidates().is_empty() {
-        details.entry("candidates").or_insert_with(|| json!(error.candidates()));
-    }
+    // The envelope's details, which also hold the candidates.
+    let envelope = Envelope::failure("", error.clone()).to_string();
+    let envelope: Value = serde_json::from_str(&envelope).unwrap_or_default();
     let failure = Failure {
         code: error.code().into(),
         message: c_string(error.message()),
         suggestion: error.suggestion().map(c_string),
-        details: (!details.is_empty()).then(|| c_string(json!(details).to_string())),
+        details: envelope["error"].get("details").map(|details| c_string(details.to_string())),
         delivery: c_string(error.delivery().to_string()),
     };
     // A thread that is ending has no storage left, and gets only the code.

@@ -12,7 +12,11 @@ use agent_desktop::{Error, Result};
 use agent_desktop_cli::{Envelope, Executor, Globals};
 use serde_json::{Map, Value, json};
 
-pub use failure::*;
+pub use failure::{
+    AdResult, ad_last_error_code, ad_last_error_delivery_semantics, ad_last_error_details,
+    ad_last_error_message, ad_last_error_suggestion,
+};
+use failure::{c_string, guarded, invalid};
 
 /// It rises when a function is removed or its signature changes.
 pub const AD_ABI_VERSION_MAJOR: u32 = 1;

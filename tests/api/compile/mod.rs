@@ -5,6 +5,7 @@
 
 mod executors;
 mod patterns;
+mod threads;
 
 use std::env;
 use std::process::Command;
