@@ -158,7 +158,11 @@ impl Query {
     pub(crate) fn may_match_rows(&self) -> bool {
         self.role.is_none_or(Role::is_row_or_cell)
             && !self.without.contains(States::OFFSCREEN)
-            && !self.texts.iter().any(|condition| condition.field == Field::Label)
+            && !self.is_by_label()
+    }
+
+    fn is_by_label(&self) -> bool {
+        self.texts.iter().any(|condition| condition.field == Field::Label)
     }
 
     /// Whether `container` was read without rows that this could match.
@@ -292,6 +296,12 @@ impl<'t> Node<'t> {
         let controls = matches.iter().filter(|node| node.is_interactive());
         let names: foldhash::HashSet<_> = controls.map(|node| &node.element().name).collect();
         matches.retain(|node| node.role != Role::StaticText || !names.contains(&node.name));
+        // A button's own text is its label only where no field has the same.
+        let is_captioned =
+            |node: &Node<'_>| matches!(node.role, Role::Button | Role::Cell | Role::Link);
+        if query.is_by_label() && !matches.iter().all(is_captioned) {
+            matches.retain(|node| !is_captioned(node));
+        }
         let is_match = |outer: Node<'_>| self.span().contains(&outer.index) && query.matches(outer);
         matches.retain(|node| !(node.repeats_parent() && node.parent().is_some_and(is_match)));
         matches

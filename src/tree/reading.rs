@@ -30,6 +30,8 @@ pub(crate) struct ReadNode {
     pub(crate) children: Vec<usize>,
     /// Direct children that were not read because of the depth limit.
     pub(crate) unread_children: u32,
+    /// What it holds is not its label, as with a tab that holds its page.
+    pub(crate) holds_no_label: bool,
 }
 
 impl From<Element> for ReadNode {
@@ -61,7 +63,9 @@ impl Reading {
         let entries = (0..).zip(&order).map(|(position, &(depth, index))| {
             let inside = order[position + 1..].iter().take_while(|(below, _)| *below > depth);
             let inside = inside.map(|(_, index)| &nodes[*index].element);
-            let name = name_from_content(&nodes[index].element, inside);
+            let may_be_named = !nodes[index].holds_no_label;
+            let name =
+                may_be_named.then(|| name_from_content(&nodes[index].element, inside)).flatten();
             let ReadNode { mut element, unread_children, .. } = std::mem::take(&mut nodes[index]);
             if let Some(name) = name {
                 (element.name, element.named_by_content) = (name, true);

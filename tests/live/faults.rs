@@ -7,6 +7,7 @@ use std::time::Duration;
 use agent_desktop::testing::PrivateDesktop;
 use agent_desktop::{Desktop, ErrorCode, Query, Role, Snapshot, Surface};
 use rstest::rstest;
+use serde_json::json;
 
 use crate::support::{
     Bystander, Fixture, Form, PATIENCE, RowChange, Toolkit, eventually, python, xdotool,
@@ -66,6 +67,39 @@ fn a_soak_against_changing_rows_hits_no_wrong_target(
         "{} of {tried} fired",
         meant.len()
     );
+}
+
+/// Else the next Delete would take the earlier rows too.
+#[rstest]
+#[case::gtk3("3", &["Row", "Cell"])]
+#[case::gtk4("4", &["Row"])]
+fn a_click_leaves_only_its_row_selected(#[case] version: &str, #[case] lists: &[&str]) {
+    let private = PrivateDesktop::start().unwrap();
+    let picker = Fixture::start(&private, python(&private, "picker_gtk.py").arg(version));
+    let window = private.desktop().locate(picker.child.pid());
+    for list in lists {
+        for (index, person) in [(0, "Ann"), (2, "Cy"), (1, "Bo")] {
+            let row = window.by_text(format!("{list} {person}")).first();
+            row.click().timeout(PATIENCE).blocking().unwrap();
+            eventually("that row alone", || {
+                (picker.values(list, "selected").pop()? == json!([index])).then_some(())
+            });
+        }
+    }
+}
+
+/// A file manager opens what is selected, whichever row was activated.
+#[test]
+fn a_double_click_on_gtk3_opens_its_own_row() {
+    let private = PrivateDesktop::start().unwrap();
+    let picker = Fixture::start(&private, python(&private, "picker_gtk.py").arg("3"));
+    let window = private.desktop().locate(picker.child.pid());
+    window.by_text("Cell Ann").click().timeout(PATIENCE).blocking().unwrap();
+    window.by_text("Cell Cy").double_click().timeout(PATIENCE).blocking().unwrap();
+    let opened = eventually("the row to open", || picker.values("Cell", "opened").pop());
+    assert_eq!(opened, json!([2]));
+    // The tab holds the page, whose text is not its name.
+    assert_eq!(window.get(Role::Tab).read().blocking().unwrap().name, "");
 }
 
 #[rstest]

@@ -27,6 +27,17 @@ async fn each_kind_of_locator_finds_its_element() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_label_means_the_field_before_a_button_with_that_text() -> Result<()> {
+    let controls = [Widget::button("Name"), Widget::text_field("Name:"), Widget::button("Save")];
+    let scripted = ScriptedDesktop::new();
+    scripted.launch("files", Widget::window("Save As").children(controls));
+    let app = scripted.desktop().locate("files");
+    assert_eq!(app.by_label("Name").read().await?.role, Role::TextField);
+    assert_eq!(app.by_label("Save").read().await?.role, Role::Button);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_locator_from_a_target_stays_within_it_and_ends_with_it() -> Result<()> {
     let (desktop, _app) = contacts();
     let app = desktop.locate("contacts");

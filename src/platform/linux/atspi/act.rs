@@ -270,7 +270,17 @@ impl<'a> Actor<'a> {
 
     async fn open(&self) -> Result<Performed> {
         match self.toolkit {
-            Toolkit::Gtk3 if self.is_item() => self.do_named(&self.object, &["activate"]).await,
+            Toolkit::Gtk3 if self.is_item() => {
+                if !self.object.action_names().await.iter().any(|name| name == "activate") {
+                    return Ok(Performed::NeedsPhysical);
+                }
+                // The action leaves the selection alone, and many apps open what is selected.
+                self.select_item().await?;
+                match self.do_named(&self.object, &["activate"]).await? {
+                    Performed::NeedsPhysical => Err(self.refused()),
+                    sent => Ok(sent),
+                }
+            }
             _ => Ok(self.send_click(2).await?.map_or(Performed::NeedsPhysical, |_| BY_INPUT)),
         }
     }

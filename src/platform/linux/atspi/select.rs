@@ -14,6 +14,21 @@ use crate::{KeyName, Result, Role};
 /// not the index that `SelectChild` takes.
 pub(super) const GTK4_BUILT_ROWS: i32 = 200;
 
+/// Where several items can be selected, `add` leaves the others so, and GTK3 has no state to say
+/// where that is. Clearing first would tell any other app that nothing is selected.
+async fn select_only<F: Future<Output = Result<bool>>>(
+    container: &Object,
+    add: impl Fn() -> F,
+    has_others: impl Future<Output = bool>,
+) -> Result<Performed> {
+    add().await?;
+    if has_others.await {
+        container.write(SELECTION, "ClearSelection", ()).await?;
+        add().await?;
+    }
+    Ok(BY_API)
+}
+
 impl Actor<'_> {
     /// Selects this row, cell or tab in its container, as one click would.
     pub(super) async fn select_item(&self) -> Result<Performed> {
@@ -61,15 +76,13 @@ impl Actor<'_> {
         let Some(row) = row.await.filter(|row| *row >= 0) else {
             return Ok(Performed::NeedsPhysical);
         };
-        let selected: Vec<i32> =
-            table.call(TABLE, "GetSelectedRows", &()).await.unwrap_or_default();
-        // Where several rows can be selected, this one would be added to the others.
-        if selected.iter().any(|other| *other != row) && table.has(State::Multiselectable).await {
-            table.write(SELECTION, "ClearSelection", ()).await?;
-        }
         // The reply means nothing: GTK3 says true for a row that cannot be selected.
-        table.write(TABLE, "AddRowSelection", (row,)).await?;
-        Ok(BY_API)
+        let add = || table.write(TABLE, "AddRowSelection", (row,));
+        let has_others = async {
+            let selected = table.call::<Vec<i32>>(TABLE, "GetSelectedRows", &()).await;
+            selected.is_some_and(|rows| rows.contains(&row) && rows.len() > 1)
+        };
+        select_only(table, add, has_others).await
     }
 
     async fn select_child(&self, container: &Object, child: &Object) -> Result<Performed> {
@@ -86,12 +99,11 @@ impl Actor<'_> {
         {
             return Ok(Performed::NeedsPhysical);
         }
-        if container.has(State::Multiselectable).await {
-            container.write(SELECTION, "ClearSelection", ()).await?;
-        }
         // GTK4 answers false for a selection that worked, so the read-back decides.
-        container.write(SELECTION, "SelectChild", (index,)).await?;
-        Ok(BY_API)
+        let add = || container.write(SELECTION, "SelectChild", (index,));
+        let has_others =
+            async { container.property::<i32>(SELECTION, "NSelectedChildren").await > Some(1) };
+        select_only(container, add, has_others).await
     }
 
     /// The index at which `container` lists `child`, and how many children it has.

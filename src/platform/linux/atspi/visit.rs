@@ -120,7 +120,8 @@ impl Walk<'_> {
         let (level, nesting) = job.below.map_or((0, 0), |(level, nesting)| {
             (ReadRequest::level_of(&element, level), nesting + 1)
         });
-        let mut node = ReadNode::from(element);
+        let holds_no_label = toolkit == Toolkit::Gtk3 && basics.role == Native::PageTab;
+        let mut node = ReadNode { holds_no_label, ..element.into() };
         let is_closed =
             matches!(basics.role, Native::Menu) && node.element.actions.contains(Actions::EXPAND);
         if basics.child_count <= 0
