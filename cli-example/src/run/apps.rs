@@ -10,10 +10,6 @@ use super::{Run, shapes};
 use crate::command::{CloseApp, FocusWindow, Launch, List, MoveWindow, OfApp, ResizeWindow, Scope};
 use crate::envelope::{Data, disposition, invalid};
 
-fn contains(text: &str, part: &str) -> bool {
-    text.to_lowercase().contains(&part.trim().to_lowercase())
-}
-
 fn process(process: Process) -> Value {
     json!({ "pid": process.pid, "instance": shapes::instance(process) })
 }
@@ -144,8 +140,7 @@ impl Run<'_> {
     fn window_titled(&self, part: &str, scope: &Scope) -> Result<WindowId> {
         let mut windows = self.windows_of(scope.app.as_ref(), None)?;
         windows.retain(|window| scope.window_id.as_deref().is_none_or(|id| window.id == *id));
-        let titled: Vec<_> =
-            windows.iter().filter(|window| contains(&window.title, part)).collect();
+        let titled: Vec<_> = windows.iter().filter(|window| window.title_contains(part)).collect();
         let (code, count, shown) = match titled[..] {
             [window] => return Ok(window.id),
             [] => (ErrorCode::WindowNotFound, "no window has", windows.iter().collect()),
@@ -158,9 +153,10 @@ impl Run<'_> {
 
     pub(super) fn list_apps(&self, args: &List) -> Result<Data> {
         let apps = self.desktop()?.apps().timeout(self.timeout(args.timeout_ms)).blocking()?;
+        let part = args.app.as_ref().map(|part| part.trim().to_lowercase());
         let is_wanted = |app: &&App| {
             let mut names = [&app.name].into_iter().chain(&app.aliases);
-            args.app.as_ref().is_none_or(|part| names.any(|name| contains(name, part)))
+            part.as_ref().is_none_or(|part| names.any(|name| name.to_lowercase().contains(part)))
         };
         Ok(Data::object().with("apps", Data::array(apps.iter().filter(is_wanted).map(shapes::app))))
     }

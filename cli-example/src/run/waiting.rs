@@ -213,7 +213,7 @@ impl Run<'_> {
 
     /// Saves the snapshot in which a wait found `target`.
     fn save_with(&self, target: &Target) -> Result<Snapshot<'static>> {
-        let snapshot = self.desktop()?.recall(target.node().address().snapshot())?;
+        let snapshot = self.desktop()?.recall(target.id().snapshot())?;
         self.save(&snapshot)?;
         Ok(snapshot)
     }

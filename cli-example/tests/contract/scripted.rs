@@ -124,6 +124,15 @@ fn an_error_carries_its_candidates() {
 }
 
 #[test]
+fn a_title_is_matched_as_people_type_it() {
+    let stage = Stage::new(Widget::window("Save “Notes” As…"));
+    let user = stage.scripted.launch("mail", Widget::window("Mail"));
+    let title = json!({ "title": "\"notes\"  as..." });
+    let envelope = stage.run_with(flags(|it| it.headed = true), "focus-window", title);
+    assert!(stage.app.has_focus() && !user.has_focus(), "{envelope}");
+}
+
+#[test]
 fn wait_for_gives_the_window_that_opened_and_the_report() {
     let stage = Stage::new(form());
     let ask = json!({ "ref_id": stage.ref_of("Ask") });
