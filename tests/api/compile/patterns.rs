@@ -80,6 +80,21 @@ async fn refs_of_two_apps_are_held_at_once() -> Result<()> {
     Ok(())
 }
 
+#[tokio::test]
+async fn every_step_from_a_ref_gives_a_ref() -> Result<()> {
+    let scripted = ScriptedDesktop::new();
+    let app = wizard(&scripted, "app");
+    let mut desktop = scripted.desktop();
+    let snapshot = desktop.snapshot("app").await?;
+
+    let window = snapshot.get(Role::Button)?.ancestors().last().unwrap();
+    window.find(Role::Button)?.unwrap().click().await?;
+    window.children().last().unwrap().click().await?;
+    window.descendants().last().unwrap().click().await?;
+    assert_eq!(clicks(&app), 3);
+    Ok(())
+}
+
 struct Tool {
     desktop: Desktop,
 }
