@@ -128,7 +128,7 @@ fn adopt_xwayland(session: &mut Session) -> Result<()> {
     };
     session.set("DISPLAY", format!(":{number}"));
     session.set("XAUTHORITY", secret);
-    numbers.iter().try_for_each(|number| wayland::reap_display(session, number))
+    numbers.iter().try_for_each(|number| session.reap_display(number))
 }
 
 /// Mutter makes each device on its first event.

@@ -209,7 +209,12 @@ impl Session {
         Ok(child)
     }
 
-    pub(super) fn tell_reaper(&self, line: &str) -> Result<()> {
+    /// Has the files of an X display removed with the desktop.
+    pub(super) fn reap_display(&self, number: impl std::fmt::Display) -> Result<()> {
+        self.tell_reaper(&format!("/tmp/.X11-unix/X{number}\n/tmp/.X{number}-lock"))
+    }
+
+    fn tell_reaper(&self, line: &str) -> Result<()> {
         let told = self.reaper.stdin.as_ref().map(|mut input| writeln!(input, "{line}"));
         told.transpose().map(drop).map_err(failure)
     }

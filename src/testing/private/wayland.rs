@@ -25,11 +25,6 @@ pub(super) fn prepare(session: &mut Session, desktop: &str) {
     session.set("XDG_CURRENT_DESKTOP", desktop);
 }
 
-/// Has the files of Xwayland's display removed with the desktop.
-pub(super) fn reap_display(session: &Session, number: &str) -> Result<()> {
-    session.tell_reaper(&format!("/tmp/.X11-unix/X{number}\n/tmp/.X{number}-lock"))
-}
-
 /// A compositor chooses its own addresses, and tells them only to the programs that it starts.
 pub(super) struct Announcement(PathBuf);
 
@@ -53,7 +48,7 @@ impl Announcement {
                 session.set(name, value);
             }
             if let ("DISPLAY", Some(number)) = (name, value.strip_prefix(':')) {
-                reap_display(session, number)?;
+                session.reap_display(number)?;
             }
         }
         Ok(())

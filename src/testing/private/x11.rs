@@ -1,7 +1,7 @@
 //! An X server with no screen, and a window manager.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
 use super::session::{Session, failure};
 use super::{Program, Result, Screen};
@@ -44,7 +44,11 @@ pub(super) fn start(session: &mut Session, screen: Screen) -> Result<()> {
     let number: u32 = session.wait_for(SERVER.name, &server, || {
         fs::read_to_string(&announcement).ok()?.strip_suffix('\n')?.parse().ok()
     })?;
-    session.tell_reaper(&format!("/tmp/.X11-unix/X{number}"))?;
+    session.reap_display(number)?;
+    // A server that picks its own display writes no lock, and KWin takes the socket of a display
+    // that has none.
+    let _ = File::create_new(format!("/tmp/.X{number}-lock"))
+        .and_then(|mut lock| writeln!(lock, "{:10}", server.pid()));
     session.set("DISPLAY", format!(":{number}"));
     session.set("XDG_SESSION_TYPE", "x11");
 
