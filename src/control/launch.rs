@@ -1,5 +1,6 @@
 //! Starting an app, and finding the process and window that come of it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -54,6 +55,7 @@ impl Desktop {
         Launch {
             desktop: self.clone(),
             request: LaunchRequest { app: app.into().trim().to_owned(), ..Default::default() },
+            is_unicode: true,
             attach: true,
             activate: false,
             timeout: Duration::from_secs(30),
@@ -72,20 +74,26 @@ impl Desktop {
 pub struct Launch {
     desktop: Desktop,
     request: LaunchRequest,
+    /// Whether every argument is text, so that `request` holds it unchanged.
+    is_unicode: bool,
     attach: bool,
     activate: bool,
     timeout: Duration,
 }
 
 impl Launch {
-    /// Adds an argument. No shell reads it.
-    pub fn arg(self, argument: impl Into<String>) -> Self {
+    /// Adds an argument, such as a text or a path. No shell reads it. One that is not Unicode is
+    /// `INVALID_ARGS`.
+    pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
         self.args([argument])
     }
 
     /// Adds arguments.
-    pub fn args(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.request.args.extend(arguments.into_iter().map(Into::into));
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        for argument in arguments {
+            self.is_unicode &= argument.as_ref().to_str().is_some();
+            self.request.args.push(argument.as_ref().to_string_lossy().into_owned());
+        }
         self
     }
 
@@ -129,6 +137,8 @@ impl Launch {
         let texts = env.iter().flat_map(|(name, value)| [name, value]).chain(args).chain([app]);
         let fault = if app.is_empty() {
             Some("no app is named".to_owned())
+        } else if !self.is_unicode {
+            Some("an argument is not Unicode".to_owned())
         } else if texts.into_iter().any(|text| text.contains('\0')) {
             Some("an argument or variable has a NUL character".to_owned())
         } else if let Some((name, _)) = env.iter().find(|(it, _)| it.is_empty() || it.contains('='))

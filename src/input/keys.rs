@@ -107,6 +107,7 @@ impl From<KeyName> for KeyCombo {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(into = "String", try_from = "String")]
 #[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Button {
     /// The primary button.
     #[default]
