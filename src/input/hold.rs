@@ -33,9 +33,7 @@ impl Hold {
     ) -> Result<Self> {
         let mut hold = Self { input: desktop.platform().input.clone(), down: Vec::new() };
         for held in all {
-            // Noted first, since a call that is cancelled may already have pressed it.
-            hold.down.push(held);
-            hold.send(InputEvent::Down(held), hold.down.len() > 1).await?;
+            hold.press(held, !hold.down.is_empty()).await?;
         }
         Ok(hold)
     }
@@ -46,7 +44,21 @@ impl Hold {
     }
 
     pub(super) async fn up(mut self) -> Result<()> {
-        while let Some(&held) = self.down.last() {
+        while !self.down.is_empty() {
+            self.lift().await?;
+        }
+        Ok(())
+    }
+
+    async fn press(&mut self, held: Held, follows_another: bool) -> Result<()> {
+        // Noted first, since a call that is cancelled may already have pressed it.
+        self.down.push(held);
+        self.send(InputEvent::Down(held), follows_another).await
+    }
+
+    /// Lets up what went down last.
+    async fn lift(&mut self) -> Result<()> {
+        if let Some(&held) = self.down.last() {
             self.send(InputEvent::Up(held), true).await?;
             self.down.pop();
         }
@@ -101,14 +113,15 @@ impl Desktop {
         modifiers: Modifiers,
     ) -> Result<()> {
         self.move_pointer(point).await?;
-        let modifiers = Hold::down(self, modifiers_of(modifiers)).await?;
+        let mut hold = Hold::down(self, modifiers_of(modifiers)).await?;
         for click in 0..count {
             if click > 0 {
                 tokio::time::sleep(BETWEEN_CLICKS).await;
             }
-            Hold::down(self, [Held::Button(button)]).await?.up().await?;
+            hold.press(Held::Button(button), click > 0).await?;
+            hold.lift().await?;
         }
-        modifiers.up().await
+        hold.up().await
     }
 
     pub(crate) async fn wheel_at(
