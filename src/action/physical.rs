@@ -7,7 +7,7 @@ use super::Rigour;
 use super::checks::unsupported;
 use super::run::READ_BACK;
 use crate::call::Deadline;
-use crate::input::{Aim, Desk, IS_MAC};
+use crate::input::{Aim, Desk, IS_MAC, Menu};
 use crate::platform::{Operation, Performed, Subject};
 use crate::snapshot::Anchor;
 use crate::{
@@ -32,36 +32,27 @@ impl Desktop {
         let aim = Aim { desktop: self, window: subject.window, anchor, deadline };
         let desk = Desk::borrow(self, subject.window, deadline).await?;
         let done = Hands { aim, desk: &desk, subject }.perform(operation).await;
-        let glance = match operation {
-            _ if done.is_err() => Duration::ZERO,
-            // A Wayland menu may be in no list of windows, and closes as its app loses the focus.
-            _ if opens_menu(subject, operation) && self.lends_input(subject) => return done,
+        match done {
             // Whoever asks for the focus means to send keys next.
-            Operation::Focus => {
-                desk.give_pointer_back().await;
-                return done;
-            }
-            Operation::ContextMenu if subject.window.is_ordinary() => READ_BACK,
-            Operation::Expand if subject.element.role == Role::ComboBox => READ_BACK,
-            Operation::Scroll(..) | Operation::ScrollIntoView => Duration::ZERO,
-            _ => AFTER_A_CLICK,
-        };
-        desk.give_back(glance).await;
+            Ok(()) if operation == Operation::Focus => desk.give_pointer_back().await,
+            Ok(()) => desk.give_back(menu_after(subject, operation)).await,
+            Err(_) => desk.give_back(Menu::Unlikely).await,
+        }
         done
-    }
-
-    fn lends_input(&self, subject: Subject<'_>) -> bool {
-        self.platform().input.lend(subject.window).is_some()
     }
 }
 
-fn opens_menu(subject: Subject<'_>, operation: Operation<'_>) -> bool {
+fn menu_after(subject: Subject<'_>, operation: Operation<'_>) -> Menu {
     let element = subject.element;
     let has_menu = matches!(element.role, Role::ComboBox | Role::MenuButton)
         || (element.role == Role::MenuItem && element.actions.contains(Actions::EXPAND));
     match operation {
-        Operation::Activate | Operation::Expand => has_menu,
-        _ => operation == Operation::ContextMenu,
+        Operation::ContextMenu if subject.window.is_ordinary() => Menu::Meant(READ_BACK),
+        Operation::Expand if element.role == Role::ComboBox => Menu::Meant(READ_BACK),
+        Operation::ContextMenu => Menu::Meant(AFTER_A_CLICK),
+        Operation::Activate | Operation::Expand if has_menu => Menu::Meant(AFTER_A_CLICK),
+        Operation::Scroll(..) | Operation::ScrollIntoView => Menu::Unlikely,
+        _ => Menu::Possible(AFTER_A_CLICK),
     }
 }
 
@@ -237,11 +228,12 @@ impl Hands<'_> {
         if opens {
             self.click(Button::Left, 1).await?;
         }
-        let point =
-            aim.point().await.map_err(|error| if opens { after_input(error) } else { error });
-        // The option has no row of its own, but what holds it may have.
-        let held = self.aim.sight(Rigour::ToAct).await;
-        held.map_err(|error| if opens { after_input(error) } else { error })?;
-        aim.desktop.click_at(point?, Button::Left, 1, Modifiers::empty()).await
+        let pick = async {
+            let point = aim.point().await;
+            // The option has no row of its own, but what holds it may have.
+            self.aim.sight(Rigour::ToAct).await?;
+            aim.desktop.click_at(point?, Button::Left, 1, Modifiers::empty()).await
+        };
+        pick.await.map_err(|error| if opens { after_input(error) } else { error })
     }
 }

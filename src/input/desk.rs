@@ -13,6 +13,14 @@ use crate::{
 /// How long a window system has to move the focus.
 const FOCUS_TIME: Duration = Duration::from_secs(2);
 
+/// Whether the input that was sent opens a menu, and how long that may take to show.
+#[derive(Clone, Copy)]
+pub(crate) enum Menu {
+    Unlikely,
+    Possible(Duration),
+    Meant(Duration),
+}
+
 /// The turn at the real pointer and keyboard, and how the user left them.
 pub(crate) struct Desk<'a> {
     desktop: &'a Desktop,
@@ -61,19 +69,9 @@ impl<'a> Desk<'a> {
         self.focus.as_ref().is_some_and(|focus| !self.window.is(focus))
     }
 
-    /// Puts the pointer and the focus back, unless a menu opens within `glance`: moving either
-    /// could close it.
-    pub(crate) async fn give_back(self, glance: Duration) {
-        let patience = self.deadline.within(glance);
-        while let Ok(popups) = self.desktop.popups_of(self.window, self.deadline).await {
-            if popups.iter().any(|popup| !self.popups.contains(&popup.id)) {
-                return;
-            }
-            if !patience.pause().await {
-                break;
-            }
-        }
-        if !glance.is_zero() && self.took_focus() && self.shows_unlisted_menu().await {
+    /// Puts the pointer and the focus back, unless a menu opens: moving either could close it.
+    pub(crate) async fn give_back(self, menu: Menu) {
+        if self.opens(menu).await {
             return;
         }
         self.give_pointer_back().await;
@@ -82,15 +80,30 @@ impl<'a> Desk<'a> {
         }
     }
 
-    /// A Wayland compositor may list no popups, and GTK4's are only parts of their window's tree.
-    async fn shows_unlisted_menu(&self) -> bool {
-        if self.desktop.platform().input.lend(self.window).is_none() {
+    /// Where menus may be in no list of windows, one that was meant counts as open, since Qt's are
+    /// in no tree either. Any other is looked for in the app's trees.
+    async fn opens(&self, menu: Menu) -> bool {
+        let Self { desktop, window, deadline, .. } = *self;
+        let may_be_hidden = desktop.platform().input.may_hide_menus(window);
+        let glance = match menu {
+            Menu::Meant(_) if may_be_hidden => return true,
+            Menu::Meant(glance) | Menu::Possible(glance) => glance,
+            Menu::Unlikely => Duration::ZERO,
+        };
+        let patience = deadline.within(glance);
+        while let Ok(popups) = desktop.popups_of(window, deadline).await {
+            if popups.iter().any(|popup| !self.popups.contains(&popup.id)) {
+                return true;
+            }
+            if !patience.pause().await {
+                break;
+            }
+        }
+        if !may_be_hidden || glance.is_zero() || !self.took_focus() {
             return false;
         }
-        let open = self.desktop.open_surfaces(&(&self.window.app).into(), self.deadline).await;
-        open.is_ok_and(|open| {
-            open.iter().any(|(it, _)| matches!(it.kind, Surface::Menu | Surface::Popover))
-        })
+        let open = desktop.open_surfaces(&(&window.app).into(), deadline).await.unwrap_or_default();
+        open.iter().any(|(it, _)| matches!(it.kind, Surface::Menu | Surface::Popover))
     }
 
     pub(crate) async fn give_pointer_back(&self) {

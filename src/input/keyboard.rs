@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::hold::keys_of;
-use super::{Desk, Hold};
+use super::{Desk, Hold, Menu};
 use crate::call::Deadline;
 use crate::control::{DEFAULT_TIMEOUT, awaitable};
 use crate::{Call, Desktop, Error, KeyCombo, Mechanism, Outcome, Policy, Result, WindowSelector};
@@ -60,8 +60,8 @@ impl Desktop {
         };
         let desk = Desk::borrow(self, window, deadline).await?;
         let sent = async { desk.require_keyboard().await.map(|()| keys)?.await }.await;
-        let glance = if sent.is_ok() && desk.took_focus() { MENU_TIME } else { Duration::ZERO };
-        desk.give_back(glance).await;
+        let may_open = sent.is_ok() && desk.took_focus();
+        desk.give_back(if may_open { Menu::Possible(MENU_TIME) } else { Menu::Unlikely }).await;
         sent
     }
 }

@@ -9,7 +9,7 @@ mod pointer;
 
 pub use aim::Spot;
 pub(crate) use aim::{Aim, Place, Sighting};
-pub(crate) use desk::Desk;
+pub(crate) use desk::{Desk, Menu};
 pub use hold::Hold;
 pub use keyboard::{Press, Typing};
 pub(crate) use keys::IS_MAC;

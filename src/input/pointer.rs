@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::OwnedMutexGuard;
 
 use super::hold::modifiers_of;
-use super::{Aim, Desk, Hold, Place};
+use super::{Aim, Desk, Hold, Menu, Place};
 use crate::call::Deadline;
 use crate::control::{DEFAULT_TIMEOUT, awaitable};
 use crate::platform::{Held, InputEvent};
@@ -150,7 +150,7 @@ impl Desktop {
         let desk = Desk::borrow(self, target.window(), deadline).await?;
         let result = gesture.await;
         if result.is_err() {
-            desk.give_back(Duration::ZERO).await;
+            desk.give_back(Menu::Unlikely).await;
         }
         result
     }

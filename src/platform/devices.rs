@@ -65,9 +65,10 @@ pub(crate) trait Input: Send + Sync {
 
     /// Lets the backend use the real devices in place of input addressed to `window`, until the
     /// result is dropped. The caller has the input turn. `None` if that gains nothing.
-    fn lend(&self, _window: &Window) -> Option<Box<dyn Send + Sync>> {
-        None
-    }
+    fn lend(&self, window: &Window) -> Option<Box<dyn Send + Sync>>;
+
+    /// Whether a menu that input opens in `window` may be in no list of windows, as on Wayland.
+    fn may_hide_menus(&self, window: &Window) -> bool;
 }
 
 /// What to take a picture of.
@@ -131,9 +132,8 @@ pub(crate) trait System: Send + Sync {
 
     async fn capabilities(&self) -> Result<Capabilities>;
 
-    async fn install_extension(&self) -> Result<ShellExtension> {
-        Err(ShellExtension::unneeded())
-    }
+    /// Installs what the desktop needs to tell of its windows, or says that it needs nothing.
+    async fn install_extension(&self) -> Result<ShellExtension>;
 
     /// Whether an element's key means the same in another process.
     fn has_portable_refs(&self) -> bool;

@@ -1,11 +1,11 @@
 //! What is particular to KWin's scripts.
 
 use agent_desktop::testing::{Compositor, PrivateDesktop};
-use agent_desktop::{Desktop, ErrorCode, EventKind, Point, Window};
+use agent_desktop::{Desktop, ErrorCode, EventKind, Point, Policy, Rect, Role, Surface, Window};
 
 use crate::programs::call;
 use crate::stage::PYTHON;
-use crate::support::{PATIENCE, eventually};
+use crate::support::{Form, Kind, PATIENCE, Toolkit, eventually, xdotool};
 
 /// It would end a string, a line or a comment if it were ever taken for code.
 const TITLE: &str = "\"'); workspace = null; /* ${x} \\ 日本 <2>";
@@ -68,6 +68,44 @@ fn titles_are_the_apps_own_and_a_forbidden_change_is_refused() {
     desktop.move_window(free.id, Point::new(full.x, full.y + 5.0)).blocking().unwrap();
     let large = desktop.resize_window(free.id, full.width as u32, full.height as u32).blocking();
     assert!(!large.unwrap().target.maximized);
+}
+
+/// As Plasma does by default on a scaled display, X11 apps get its pixels and scale themselves.
+#[test]
+fn an_x11_window_and_its_menu_are_placed_in_the_compositors_units() {
+    let settings = tempfile::tempdir().unwrap();
+    std::fs::write(settings.path().join("kwinrc"), "[Xwayland]\nScale=2\n").unwrap();
+    let builder = Kind::Xwayland.builder().compositor(Compositor::Kwin).screen(2400, 1800).scale(2);
+    let folders = format!("{}:/etc/xdg", settings.path().display());
+    let builder = builder.env("XDG_CONFIG_DIRS", folders).env("GDK_SCALE", "2");
+    let form = Form::start_in(builder.start().unwrap(), Toolkit::Gtk3);
+    let desktop = form.private.connect().policy(Policy::Headed).blocking().unwrap();
+
+    desktop.move_window(form.pid(), Point::new(60, 90)).timeout(PATIENCE).blocking().unwrap();
+    let resized = desktop.resize_window(form.pid(), 920, 600).timeout(PATIENCE).blocking();
+    assert_eq!(resized.unwrap().target.bounds, Some(Rect::new(60, 90, 920, 600)));
+    let id = xdotool(&form.private, &["search", "--onlyvisible", "--name", "^Form"]);
+    let in_x11 = crate::support::stdout_of(form.private.command("xwininfo").args(["-id", &id]));
+    for fact in ["upper-left X:  120\n", "upper-left Y:  180\n", "Width: 1840", "Height: 1200"] {
+        assert!(in_x11.contains(fact), "{in_x11}");
+    }
+
+    let snapshot = |surface| {
+        desktop
+            .clone()
+            .snapshot(form.pid())
+            .surface(surface)
+            .detached()
+            .timeout(PATIENCE)
+            .blocking()
+    };
+    let window = snapshot(Surface::Window).unwrap();
+    window.all(Role::Button.named("Menu"))[0].right_click().timeout(PATIENCE).blocking().unwrap();
+    let menu = eventually("the menu", || snapshot(Surface::Menu).ok());
+    let item = menu.get(Role::MenuItem.named("Archive")).unwrap();
+    let point = item.hover().timeout(PATIENCE).blocking().unwrap().target;
+    desktop.mouse_click(point).timeout(PATIENCE).blocking().unwrap();
+    form.wait_for_event("Archive", "clicked");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use futures_util::stream::BoxStream;
 use crate::platform::{WindowControl, WindowHandle};
 use crate::tree::Key;
 use crate::{
-    Direction, Event, KeyCombo, Permission, PermissionState, Point, Rect, Result, Route,
+    Direction, Error, ErrorCode, Event, KeyCombo, Permission, Point, Rect, Result, Route,
     ShellExtension, WindowKind,
 };
 
@@ -47,16 +47,12 @@ pub(super) trait DisplayServer: Send + Sync {
     async fn routes(&self) -> Routes;
 
     /// Leave to take pictures, and to send input. With `request`, the user may be asked.
-    async fn permissions(&self, _request: bool) -> (Permission, Permission) {
-        (PermissionState::NotRequired.into(), PermissionState::NotRequired.into())
-    }
+    async fn permissions(&self, request: bool) -> (Permission, Permission);
 
-    async fn install_extension(&self) -> Result<ShellExtension> {
-        Err(ShellExtension::unneeded())
-    }
+    async fn install_extension(&self) -> Result<ShellExtension>;
 
     /// Readies the desktop for an app that is about to start.
-    async fn expect_app(&self) {}
+    async fn expect_app(&self);
 
     /// Managed windows, bottom first, in a few round trips. Empty if there is no display.
     async fn toplevels(&self) -> Result<Vec<Toplevel>>;
@@ -72,9 +68,7 @@ pub(super) trait DisplayServer: Send + Sync {
     async fn control(&self, window: &Key, change: WindowControl) -> Result<()>;
 
     /// As [`Toplevel::native`].
-    fn is_native(&self, _window: &Key) -> bool {
-        false
-    }
+    fn is_native(&self, window: &Key) -> bool;
 
     /// Tells a window that it has the focus, without giving it, so that it takes keys addressed to
     /// it. `None` if this server has no way to address a window.
@@ -99,6 +93,10 @@ pub(super) trait AddressedKeys: Send + Sync {
 
     /// The same for clicks of the wheel.
     async fn wheel(&mut self, at: Point, direction: Direction, count: u32) -> Result<()>;
+}
+
+pub(super) fn closed() -> Error {
+    Error::new(ErrorCode::WindowNotFound, "the window has closed")
 }
 
 /// The smallest rectangle that holds all of `parts`.

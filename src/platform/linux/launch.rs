@@ -33,10 +33,15 @@ fn locales(environment: &Environment) -> Vec<&str> {
     set.into_iter().flat_map(both).collect()
 }
 
+/// The folder that the variable `name` gives, or else its standard place in the home folder.
+pub(super) fn base_folder(environment: &Environment, name: &str, in_home: &str) -> Option<PathBuf> {
+    let given = environment.get(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    given.or_else(|| Some(Path::new(environment.get("HOME")?).join(in_home)))
+}
+
 /// The installed apps. The user's own entry hides the system's of the same id.
 fn entries(environment: &Environment) -> Vec<DesktopEntry> {
-    let in_home = || Some(Path::new(environment.get("HOME")?).join(".local/share"));
-    let own = environment.get("XDG_DATA_HOME").map(PathBuf::from).or_else(in_home);
+    let own = base_folder(environment, "XDG_DATA_HOME", ".local/share");
     let shared = environment.get("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share");
     let folders = own.into_iter().chain(std::env::split_paths(shared));
     let (locales, mut seen) = (locales(environment), HashSet::new());

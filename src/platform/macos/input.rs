@@ -163,4 +163,12 @@ impl<O: Os> Input for Mac<O> {
         })
         .await
     }
+
+    fn lend(&self, _: &Window) -> Option<Box<dyn Send + Sync>> {
+        None
+    }
+
+    fn may_hide_menus(&self, _: &Window) -> bool {
+        false
+    }
 }

@@ -7,6 +7,7 @@ use super::{Mac, off_thread, shell};
 use crate::platform::System;
 use crate::{
     Capabilities, Error, ErrorCode, Permission, PermissionState, Permissions, Result, Route,
+    ShellExtension,
 };
 
 const GRANT_ACCESSIBILITY: &str = "Open System Settings > Privacy & Security > Accessibility, and \
@@ -94,5 +95,9 @@ impl<O: Os> System for Mac<O> {
 
     fn has_portable_refs(&self) -> bool {
         false
+    }
+
+    async fn install_extension(&self) -> Result<ShellExtension> {
+        Err(ShellExtension::unneeded())
     }
 }

@@ -294,4 +294,12 @@ impl Input for Devices {
         os.deliver(control.hwnd, &message).map_err(|fault| fault.sending(&window.app.name))?;
         Ok(true)
     }
+
+    fn lend(&self, _: &Window) -> Option<Box<dyn Send + Sync>> {
+        None
+    }
+
+    fn may_hide_menus(&self, _: &Window) -> bool {
+        false
+    }
 }

@@ -8,7 +8,9 @@ use super::api::{Fault, Win32};
 use super::shell;
 use super::tree::Trees;
 use crate::platform::System;
-use crate::{Capabilities, Error, ErrorCode, PermissionState, Permissions, Result, Route};
+use crate::{
+    Capabilities, Error, ErrorCode, PermissionState, Permissions, Result, Route, ShellExtension,
+};
 
 /// The integrity level of an administrator's process.
 const HIGH: u32 = 0x3000;
@@ -71,5 +73,9 @@ impl System for Rights {
 
     fn has_portable_refs(&self) -> bool {
         true
+    }
+
+    async fn install_extension(&self) -> Result<ShellExtension> {
+        Err(ShellExtension::unneeded())
     }
 }

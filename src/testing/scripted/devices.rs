@@ -13,7 +13,7 @@ use crate::platform::{
 use crate::{
     Button, Capabilities, ClipboardContent, ClipboardFormat, Direction, Display, Error, ErrorCode,
     Image, KeyCombo, KeyName, Modifiers, Notification, PermissionState, Permissions, Point, Rect,
-    Result, Route, Surface, Window,
+    Result, Route, ShellExtension, Surface, Window,
 };
 
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
@@ -107,6 +107,14 @@ impl Input for Backend {
         let root = window.root.as_ref().ok_or_else(closed)?;
         self.ask_about(root, |ui, window| ui.press(window, *combo)).await.ok_or_else(closed)?;
         Ok(true)
+    }
+
+    fn lend(&self, _: &Window) -> Option<Box<dyn Send + Sync>> {
+        None
+    }
+
+    fn may_hide_menus(&self, _: &Window) -> bool {
+        false
     }
 }
 
@@ -239,5 +247,9 @@ impl System for Backend {
     /// It lives in one process.
     fn has_portable_refs(&self) -> bool {
         false
+    }
+
+    async fn install_extension(&self) -> Result<ShellExtension> {
+        Err(ShellExtension::unneeded())
     }
 }

@@ -52,7 +52,8 @@ fn a_ref_is_where_its_bounds_say(
     let snapshot = snapshot(&desktop, &form);
     let delete = snapshot.get(Role::Button.named("Delete").in_row("Bo")).unwrap();
     let bounds = delete.read().timeout(PATIENCE).blocking().unwrap().bounds.unwrap();
-    desk.move_pointer(Point::new(area.x + area.width + 30.0, area.y));
+    let outside = Point::new(area.x + area.width + 30.0, area.y);
+    desk.move_pointer(outside);
     eventually("both pictures to agree", || {
         let picture = delete.screenshot().timeout(PATIENCE).blocking().unwrap();
         let (ours, shown) =
@@ -76,8 +77,10 @@ fn a_ref_is_where_its_bounds_say(
         desk.move_pointer(Point::new(bounds.x + x, bounds.y + y));
         click();
     }
-    desk.move_pointer(area.center());
-    let point = delete.hover().timeout(PATIENCE).blocking().unwrap().target;
-    click();
-    assert!(desk.pointer().is_none_or(|it| (it.x - point.x).hypot(it.y - point.y) < 1.5));
+    for start in [area.center(), outside] {
+        desk.move_pointer(start);
+        let point = delete.hover().timeout(PATIENCE).blocking().unwrap().target;
+        click();
+        assert!(desk.pointer().is_none_or(|it| (it.x - point.x).hypot(it.y - point.y) < 1.5));
+    }
 }

@@ -14,7 +14,8 @@ use wayland_client::backend::{Backend, ObjectData, ObjectId, WaylandError};
 use wayland_client::protocol::wl_callback::WlCallback;
 use wayland_client::protocol::wl_display;
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
-use wayland_client::{Connection, Proxy};
+use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
+use wayland_client::{Connection, Proxy, WEnum};
 
 use super::routes::lacking;
 use crate::desktop::lock;
@@ -144,6 +145,16 @@ impl Link {
             match self.take(object) {
                 Some(event) => return Ok(event),
                 None => self.receive().await?,
+            }
+        }
+    }
+
+    /// Whether `seat` had such a device when it was bound. Each further call waits for its next
+    /// change.
+    pub(super) async fn seat_has(&self, seat: &WlSeat, device: Capability) -> Result<bool> {
+        loop {
+            if let wl_seat::Event::Capabilities { capabilities } = self.next(seat).await? {
+                return Ok(matches!(capabilities, WEnum::Value(it) if it.contains(device)));
             }
         }
     }

@@ -24,7 +24,7 @@ use self::compositor::Compositor;
 pub(crate) use self::gnome::{EXTENSION_UUID, write_extension};
 use self::routes::{CaptureRoute, ClipboardRoute, InputRoute, Named, WindowRoute};
 use super::bus::SessionBus;
-use super::display::Routes;
+use super::display::{DisplayServer, Routes};
 use super::selection::{self, Ownership};
 use super::x11::X11;
 use crate::desktop::lock;
@@ -140,9 +140,13 @@ impl Input for Wayland {
     }
 
     fn lend(&self, window: &Window) -> Option<Box<dyn Send + Sync>> {
-        let native = window.handle.clone().filter(|key| windows::x11_key(key).is_none())?;
+        let native = window.handle.clone().filter(|key| self.is_native(key))?;
         *lock(&self.lent) = Some(native);
         Some(Box::new(lent::Loan(self.lent.clone())))
+    }
+
+    fn may_hide_menus(&self, window: &Window) -> bool {
+        window.handle.as_ref().is_some_and(|key| self.is_native(key))
     }
 }
 

@@ -8,7 +8,6 @@ use wayland_protocols::xdg::xdg_output::zv1::client::zxdg_output_manager_v1::{
 use wayland_protocols::xdg::xdg_output::zv1::client::zxdg_output_v1::{Event, ZxdgOutputV1};
 
 use super::link::Link;
-pub(super) use crate::platform::linux::display::span;
 use crate::{Display, Point, Result};
 
 pub(super) struct Output {

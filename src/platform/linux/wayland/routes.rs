@@ -17,10 +17,7 @@ use crate::platform::linux::display::Toplevel;
 use crate::platform::linux::selection::Offer;
 use crate::platform::{Held, InputEvent, WindowControl};
 use crate::tree::Key;
-use crate::{
-    Button, Display, Error, ErrorCode, Event, Image, Permission, PermissionState, Point, Rect,
-    Result,
-};
+use crate::{Button, Display, Error, ErrorCode, Event, Image, Permission, Point, Rect, Result};
 
 pub(super) async fn windows(compositor: &Arc<Compositor>) -> Result<Arc<dyn WindowRoute>> {
     let probes: Vec<Probe<'_, dyn WindowRoute>> = vec![
@@ -117,9 +114,7 @@ pub(super) trait WindowRoute: Named {
     async fn watch(&self) -> Result<BoxStream<'static, Event>>;
 
     /// Where the pointer is, if the compositor tells.
-    async fn pointer(&self) -> Result<Option<Point>> {
-        Ok(None)
-    }
+    async fn pointer(&self) -> Result<Option<Point>>;
 }
 
 /// As in [`Input`](crate::platform::Input). A call returns once the compositor has the events.
@@ -133,14 +128,10 @@ pub(super) trait InputRoute: Named {
     async fn type_text(&self, text: &str) -> Result<()>;
 
     /// Whether it types each character as a key, and pastes none.
-    fn has_every_key(&self) -> bool {
-        false
-    }
+    fn has_every_key(&self) -> bool;
 
     /// With `request`, lets the desktop ask the user.
-    async fn permission(&self, _request: bool) -> Permission {
-        PermissionState::NotRequired.into()
-    }
+    async fn permission(&self, request: bool) -> Permission;
 }
 
 /// The kernel's code for a button.
@@ -157,15 +148,8 @@ pub(super) trait CaptureRoute: Named {
     /// An upright picture of `output` or of more, and the area that it shows.
     async fn screen(&self, output: &Display) -> Result<(Image, Rect)>;
 
-    /// A picture of the window's `bounds`, covered or not. With `None` it is cut from the screen.
-    async fn window(&self, _window: &Stacked) -> Result<Option<Image>> {
-        Ok(None)
-    }
-
     /// With `request`, lets the desktop ask the user.
-    async fn permission(&self, _request: bool) -> Permission {
-        PermissionState::NotRequired.into()
-    }
+    async fn permission(&self, request: bool) -> Permission;
 }
 
 /// The clipboard as bytes under MIME types.

@@ -38,11 +38,6 @@ impl Wayland {
         }
         let stack = self.window_route().await?.stack().await?;
         let index = stack.iter().position(|it| Some(it.key()) == window.handle);
-        if let Some(index) = index
-            && let Some(image) = self.capture_route().await?.window(&stack[index]).await?
-        {
-            return Ok(image);
-        }
         let area = exposed(&stack[index.unwrap_or(stack.len())..])?;
         self.picture(area, &self.compositor.outputs().await?).await
     }

@@ -101,7 +101,21 @@ impl Wayland {
         if of_x11().next().is_none() || of_x11().any(Stacked::is_popup) {
             return Ok(Vec::new());
         }
-        self.xwayland.popups().await
+        let mut popups = self.xwayland.popups().await?;
+        if popups.is_empty() {
+            return Ok(popups);
+        }
+        // They are in X11's units, which are the same for all its windows.
+        let managed =
+            self.complete(of_x11().cloned().map(Stacked::listed).collect(), false).await?;
+        let Some(zoom) = managed.iter().find_map(|it| it.zoom) else { return Ok(popups) };
+        let zoomed =
+            |it: Rect| Rect::new(it.x * zoom, it.y * zoom, it.width * zoom, it.height * zoom);
+        for popup in &mut popups {
+            (popup.bounds, popup.surface) = (popup.bounds.map(zoomed), popup.surface.map(zoomed));
+            popup.zoom = Some(zoom);
+        }
+        Ok(popups)
     }
 }
 

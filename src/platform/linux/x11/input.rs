@@ -192,4 +192,12 @@ impl Input for X11 {
         let Some(mut keys) = self.address(handle).await? else { return Ok(false) };
         keys.press(*combo).await.map(|()| true)
     }
+
+    fn lend(&self, _: &Window) -> Option<Box<dyn Send + Sync>> {
+        None
+    }
+
+    fn may_hide_menus(&self, _: &Window) -> bool {
+        false
+    }
 }

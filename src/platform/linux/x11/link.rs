@@ -22,6 +22,7 @@ use x11rb::reexports::x11rb_protocol::xauth::Family;
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
 use crate::platform::Environment;
+use crate::platform::linux::display::closed;
 use crate::{Error, ErrorCode, Result};
 
 x11rb::atom_manager! {
@@ -97,7 +98,7 @@ impl From<ReplyOrIdError> for Fault {
             ReplyOrIdError::X11Error(refusal)
                 if matches!(refusal.error_kind, ErrorKind::Window | ErrorKind::Drawable) =>
             {
-                Self(Error::new(ErrorCode::WindowNotFound, "the window has closed"))
+                Self(closed())
             }
             other => {
                 Self(Error::new(ErrorCode::Internal, format!("the X server refused: {other}")))

@@ -24,7 +24,9 @@ use super::selection::Ownership;
 use crate::desktop::lock;
 use crate::platform::{Environment, WindowControl, WindowHandle};
 use crate::tree::Key;
-use crate::{Error, Event, KeyName, Point, Result, Route};
+use crate::{
+    Error, Event, KeyName, Permission, PermissionState, Point, Result, Route, ShellExtension,
+};
 
 /// The display that an [`Environment`] names.
 pub(super) struct X11 {
@@ -55,6 +57,19 @@ impl X11 {
         }
     }
 
+    /// Where the app's part of `window` is, if the window manager's frame around it is at `frame`.
+    /// That may be in other units than X11's.
+    #[cfg(feature = "wayland")]
+    pub(super) fn inside(&self, window: u32, frame: crate::Rect) -> Result<crate::Rect> {
+        let link = self.link()?;
+        let ((_, own), (_, outer)) =
+            (link.extents(window)?, link.extents(link.outermost(window)?)?);
+        let zoom = frame.width / outer.width;
+        let (left, top) = (own.x - outer.x, own.y - outer.y);
+        let (right, bottom) = (outer.width - own.width - left, outer.height - own.height - top);
+        Ok(windows::inset(frame, [left, right, top, bottom].map(|side| side * zoom)))
+    }
+
     /// The answer to `question`, or an empty one without a display: trees can still be read then.
     fn look<T: Default>(&self, question: impl FnOnce(&Link) -> XResult<T>) -> Result<T> {
         self.link().map_or_else(|_| Ok(T::default()), |link| Ok(question(&link)?))
@@ -71,6 +86,16 @@ impl DisplayServer for X11 {
         let [windows, input, capture, clipboard] = std::array::repeat(route);
         Routes { windows, input, capture, clipboard }
     }
+
+    async fn permissions(&self, _request: bool) -> (Permission, Permission) {
+        (PermissionState::NotRequired.into(), PermissionState::NotRequired.into())
+    }
+
+    async fn install_extension(&self) -> Result<ShellExtension> {
+        Err(ShellExtension::unneeded())
+    }
+
+    async fn expect_app(&self) {}
 
     async fn toplevels(&self) -> Result<Vec<Toplevel>> {
         self.look(Link::toplevels)
@@ -90,6 +115,10 @@ impl DisplayServer for X11 {
 
     async fn control(&self, window: &Key, change: WindowControl) -> Result<()> {
         Ok(self.link()?.control(window_of(window)?, change)?)
+    }
+
+    fn is_native(&self, _: &Key) -> bool {
+        false
     }
 
     async fn address(&self, window: &Key) -> Result<Option<Box<dyn AddressedKeys>>> {

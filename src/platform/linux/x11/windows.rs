@@ -11,7 +11,7 @@ use x11rb::protocol::xproto::{
 use x11rb::{CURRENT_TIME, NONE};
 
 use super::link::{Link, Listener, XResult};
-use crate::platform::linux::display::Toplevel;
+use crate::platform::linux::display::{Toplevel, closed};
 use crate::platform::linux::selection::latin1;
 use crate::platform::{WindowControl, WindowHandle};
 use crate::tree::Key;
@@ -27,6 +27,10 @@ pub(in crate::platform::linux) fn key_of(window: Window) -> Key {
 pub(super) fn window_of(key: &Key) -> XResult<Window> {
     let id = key.0.strip_prefix("0x").and_then(|hex| Window::from_str_radix(hex, 16).ok());
     Ok(id.ok_or_else(|| Error::new(ErrorCode::WindowNotFound, "it is not an X11 window"))?)
+}
+
+pub(super) fn inset(area: Rect, [left, right, top, bottom]: [f64; 4]) -> Rect {
+    Rect::new(area.x + left, area.y + top, area.width - left - right, area.height - top - bottom)
 }
 
 impl Link {
@@ -69,6 +73,17 @@ impl Link {
             window = tree.parent;
         }
         Ok(None)
+    }
+
+    /// The window manager's frame around `window`. KWin's `_NET_FRAME_EXTENTS` are in other units.
+    #[cfg(feature = "wayland")]
+    pub(super) fn outermost(&self, mut window: Window) -> XResult<Window> {
+        loop {
+            match self.conn.query_tree(window)?.reply()?.parent {
+                parent if parent == self.root || parent == NONE => return Ok(window),
+                parent => window = parent,
+            }
+        }
     }
 
     /// Asks who owns `window`, and returns the way to collect the answer.
@@ -115,8 +130,6 @@ impl Link {
             });
             let surface = Rect::new(origin.dst_x, origin.dst_y, size.width, size.height);
             let shadow = <[u32; 4]>::try_from(shadow.numbers()).unwrap_or_default();
-            let [left, right, top, bottom] = shadow.map(f64::from);
-            let (width, height) = (surface.width - left - right, surface.height - top - bottom);
             Some(Toplevel {
                 key: key_of(window),
                 pid: pid(),
@@ -126,7 +139,7 @@ impl Link {
                     (false, true) => WindowKind::Dialog,
                     (false, false) => WindowKind::Normal,
                 },
-                bounds: Some(Rect::new(surface.x + left, surface.y + top, width, height)),
+                bounds: Some(inset(surface, shadow.map(f64::from))),
                 surface: Some(surface),
                 minimized: states.contains(&atoms._NET_WM_STATE_HIDDEN),
                 maximized: states.contains(&atoms._NET_WM_STATE_MAXIMIZED_HORZ)
@@ -146,7 +159,7 @@ impl Link {
     /// Where `window` is without its shadow, and with it.
     pub(super) fn extents(&self, window: Window) -> XResult<(Rect, Rect)> {
         let found = self.ask_about(window, false)?().and_then(|it| it.bounds.zip(it.surface));
-        Ok(found.ok_or_else(|| Error::new(ErrorCode::WindowNotFound, "the window has closed"))?)
+        Ok(found.ok_or_else(closed)?)
     }
 
     /// Two round trips, however many there are.

@@ -7,10 +7,10 @@ use std::{fs, io};
 use serde_json::json;
 
 use super::super::Compositor;
-use super::super::portal::base_folder;
 use super::super::routes::lacking;
 use super::{SHELL, extension, shell};
 use crate::platform::Environment;
+use crate::platform::linux::launch::base_folder;
 use crate::platform::linux::peer::failed;
 use crate::{Error, ErrorCode, Result, ShellExtension};
 

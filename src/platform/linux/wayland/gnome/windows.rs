@@ -11,7 +11,7 @@ use super::super::portal::signals;
 use super::super::routes::{Named, Stacked, WindowRoute};
 use super::{EXTENSION, extension, missing};
 use crate::platform::WindowControl;
-use crate::platform::linux::display::Toplevel;
+use crate::platform::linux::display::{Toplevel, closed};
 use crate::platform::linux::peer::{Peer, failed, is_unknown, undelivered};
 use crate::tree::Key;
 use crate::{Error, ErrorCode, Event, EventKind, Point, Rect, Result, WindowKind};
@@ -118,9 +118,7 @@ impl WindowRoute for ShellWindows {
             return Ok(());
         };
         Err(match zbus::fdo::Error::from(cause.clone()) {
-            zbus::fdo::Error::InvalidArgs(_) => {
-                Error::new(ErrorCode::WindowNotFound, "the window has closed")
-            }
+            zbus::fdo::Error::InvalidArgs(_) => closed(),
             zbus::fdo::Error::NotSupported(_) => Error::new(
                 ErrorCode::ActionNotSupported,
                 format!("GNOME will not {verb} this window"),

@@ -39,7 +39,7 @@
  * @typedef {{do: "focus" | "minimize" | "maximize" | "restore" | "close"}
  *     | {do: "move", x: number, y: number} | {do: "resize", width: number, height: number}} Change
  * @typedef {{ask: "stack" | "pointer" | "watch"}
- *     | {ask: "control", id: string, change: Change}} Question
+ *     | {ask: "control", id: string, change: Change, inset: Rect | null}} Question
  */
 
 /**
@@ -155,10 +155,18 @@ function serve(globals, client, name) {
         return Math.max(it.minSize[side] - shadow, Math.min(length, it.maxSize[side] - shadow));
     }
 
-    /** @type {(it: KwinWindow, change: Change) => boolean} */
-    function control(it, change) {
+    /**
+     * `inset` is how the bounds differ from the frame, where only X11 tells that.
+     * @type {(it: KwinWindow, change: Change, inset: Rect | null) => boolean}
+     */
+    function control(it, change, inset) {
         const frame = plain(it.frameGeometry);
-        const bounds = boundsOf(it);
+        const bounds = inset === null ? boundsOf(it) : {
+            x: frame.x + inset.x,
+            y: frame.y + inset.y,
+            width: frame.width + inset.width,
+            height: frame.height + inset.height,
+        };
         /** @type {(isAllowed: boolean, act: () => unknown) => boolean} */
         const when = (isAllowed, act) => {
             if (isAllowed) {
@@ -238,7 +246,7 @@ function serve(globals, client, name) {
                 return null;
             case "control": {
                 const found = windows().find((it) => String(it.internalId) === request.id);
-                return found ? control(found, request.change) : null;
+                return found ? control(found, request.change, request.inset) : null;
             }
         }
     }

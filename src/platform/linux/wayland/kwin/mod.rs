@@ -21,8 +21,9 @@ use super::Compositor;
 use super::routes::{Named, Stacked, WindowRoute, lacking};
 use crate::platform::WindowControl;
 use crate::platform::linux::bus::SessionBus;
-use crate::platform::linux::display::Toplevel;
+use crate::platform::linux::display::{Toplevel, closed};
 use crate::platform::linux::peer::{Fields, Peer};
+use crate::platform::linux::x11::X11;
 use crate::tree::Key;
 use crate::{Error, ErrorCode, Event, EventKind, Point, Rect, Result, WindowKind};
 
@@ -40,7 +41,9 @@ pub(super) async fn windows(compositor: &Arc<Compositor>) -> Result<Arc<dyn Wind
         return Err(lacking("the KWin on the session bus is not this display's compositor"));
     }
     let folder = compositor.environment.get("XDG_RUNTIME_DIR");
-    Ok(Arc::new(Kwin(Arc::new(Host {
+    // Input asks for the pointer by a route of its own, and one script serves both.
+    Ok(Arc::new(Kwin(compositor.shared(|| Host {
+        xwayland: X11::new(compositor.environment.clone()),
         session: compositor.session.clone(),
         folder: folder.map_or_else(std::env::temp_dir, PathBuf::from),
         script: Mutex::default(),
@@ -54,6 +57,7 @@ async fn find(bus: &Connection) -> Result<Peer> {
 
 /// Keeps a script running on demand.
 struct Host {
+    xwayland: X11,
     session: Arc<SessionBus>,
     folder: PathBuf,
     script: Mutex<Option<Arc<Script>>>,
@@ -123,6 +127,14 @@ impl Described {
         }
     }
 
+    /// For an X11 window that KWin 5 decorates, all that a script is told is the frame.
+    fn leave_out_decoration(&mut self, xwayland: &X11) {
+        let Some(x11) = self.x11.filter(|_| self.buffer == self.frame) else { return };
+        if let Ok(inside) = xwayland.inside(x11, self.frame) {
+            (self.bounds, self.buffer) = (inside, inside);
+        }
+    }
+
     fn stacked(self) -> Stacked {
         let toplevel = Toplevel {
             key: Key(self.id),
@@ -149,6 +161,18 @@ impl Described {
 
 struct Kwin(Arc<Host>);
 
+impl Kwin {
+    /// How the window's bounds differ from its frame, where the script cannot tell.
+    async fn inset_of(&self, window: &Key) -> Result<Option<Rect>> {
+        let stack = self.stack().await?;
+        let found = stack.iter().find(|it| it.toplevel.key == *window && it.x11.is_some());
+        Ok(found.and_then(|it| it.toplevel.bounds.zip(it.frame)).map(|(it, frame)| {
+            let (width, height) = (it.width - frame.width, it.height - frame.height);
+            Rect::new(it.x - frame.x, it.y - frame.y, width, height)
+        }))
+    }
+}
+
 impl Named for Kwin {
     fn name(&self) -> String {
         "KWin scripting".into()
@@ -161,11 +185,16 @@ impl WindowRoute for Kwin {
         let mut all: Vec<Described> = self.0.ask(json!({ "ask": "stack" })).await?;
         let script = self.0.script().await?;
         join_all(all.iter_mut().filter(|it| it.in_doubt).map(|it| it.settle(&script.kwin))).await;
+        all.iter_mut().for_each(|it| it.leave_out_decoration(&self.0.xwayland));
         all.sort_by_key(|it| it.order);
         Ok(all.into_iter().map(Described::stacked).collect())
     }
 
     async fn control(&self, window: &Key, change: WindowControl) -> Result<()> {
+        let inset = match change {
+            WindowControl::Move(_) | WindowControl::Resize { .. } => self.inset_of(window).await?,
+            _ => None,
+        };
         let (verb, mut change) = match change {
             WindowControl::Focus => ("focus", json!({})),
             WindowControl::Move(to) => ("move", json!({ "x": to.x.round(), "y": to.y.round() })),
@@ -178,14 +207,15 @@ impl WindowRoute for Kwin {
             WindowControl::Close => ("close", json!({})),
         };
         change["do"] = verb.into();
-        match self.0.ask(json!({ "ask": "control", "id": window.0, "change": change })).await? {
+        let request = json!({ "ask": "control", "id": window.0, "change": change, "inset": inset });
+        match self.0.ask(request).await? {
             Some(true) => Ok(()),
             Some(false) => Err(Error::new(
                 ErrorCode::ActionNotSupported,
                 format!("KWin does not {verb} this window"),
             )
             .with_suggestion("The app or a window rule forbids it, or the window is full screen.")),
-            None => Err(Error::new(ErrorCode::WindowNotFound, "the window has closed")),
+            None => Err(closed()),
         }
     }
 

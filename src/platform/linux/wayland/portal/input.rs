@@ -9,7 +9,6 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
 use tokio::time::sleep;
-use wayland_client::WEnum;
 use wayland_client::protocol::wl_keyboard::{self, WlKeyboard};
 use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
 use xkeysym::Keysym;
@@ -35,6 +34,8 @@ const NEW_DEVICE_TIME: Duration = Duration::from_millis(300);
 /// A compositor disconnects an app that falls too far behind, so only this many keys go at once.
 const BURST: usize = 50;
 const PACE: Duration = Duration::from_millis(5);
+/// A move that stays within one pixel.
+const LAST_STEP: f64 = 0.25;
 
 fn unsent(cause: zbus::Error) -> Error {
     undelivered("the remote desktop", &cause)
@@ -114,18 +115,12 @@ impl RemoteInput {
     ) -> Result<(Link, WlSeat)> {
         let link = self.compositor.connect().await?;
         let seat: WlSeat = link.bind(1)?;
-        let has_device = async || match link.next(&seat).await? {
-            wl_seat::Event::Capabilities { capabilities: WEnum::Value(it) } => {
-                Ok(it.contains(device))
-            }
-            _ => Result::<bool>::Ok(false),
-        };
-        if !has_device().await? {
+        if !link.seat_has(&seat, device).await? {
             match device {
                 Capability::Keyboard => tap(session, Stroke::Symbol(Keysym::Shift_L)).await?,
                 _ => session.line.move_by(0.0, 0.0).await.map_err(unsent)?,
             }
-            while !has_device().await? {}
+            while !link.seat_has(&seat, device).await? {}
             sleep(NEW_DEVICE_TIME).await;
         }
         Ok((link, seat))
@@ -183,7 +178,11 @@ impl RemoteInput {
             None => {
                 let from = self.pointer().await?.filter(|_| session.screens.is_empty());
                 let from = from.ok_or_else(|| unshared(to))?;
-                session.line.move_by(to.x - from.x, to.y - from.y).await
+                // Xwayland adds the step by which the pointer enters a window to the place where it
+                // has entered, and takes a click for one there. The next step sets it right.
+                let near = session.line.move_by(to.x - from.x + LAST_STEP, to.y - from.y).await;
+                near.map_err(unsent)?;
+                session.line.move_by(-LAST_STEP, 0.0).await
             }
         };
         sent.map_err(unsent)?;
@@ -316,6 +315,10 @@ impl InputRoute for RemoteInput {
             None => Ok(()),
         };
         typed.and(returned).map_err(|error| error.with_delivery(Delivery::DeliveryUncertain))
+    }
+
+    fn has_every_key(&self) -> bool {
+        false
     }
 
     async fn permission(&self, request: bool) -> Permission {

@@ -26,7 +26,6 @@ pub(super) use self::keeper::{Keeper, Manner};
 pub(super) use self::remote::{clipboard, has_clipboard, input, remembers_consent};
 pub(super) use self::screenshot::capture;
 pub(super) use self::session::{MUTTER_SESSION, Screen, Session};
-pub(super) use self::token::base_folder;
 use super::routes::lacking;
 use crate::platform::linux::bus::SessionBus;
 use crate::platform::linux::peer::{Fields, PROPERTIES, Peer, failed};

@@ -10,13 +10,13 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::super::Compositor;
-use super::super::outputs::span;
 use super::super::routes::{CaptureRoute, Named, lacking};
 use super::{
     CONSENT_TIME, Options, Portal, Response, WHO, denied, pending, permission_after, require,
     unasked,
 };
 use crate::platform::linux::bus::SessionBus;
+use crate::platform::linux::display::span;
 use crate::platform::linux::peer::{Peer, failed};
 use crate::{Display, Error, ErrorCode, Image, Permission, Rect, Result};
 

@@ -3,11 +3,12 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::platform::Environment;
+use crate::platform::linux::launch::base_folder;
 
 const VERSION: u32 = 1;
 
@@ -15,16 +16,6 @@ const VERSION: u32 = 1;
 struct Stored {
     version: u32,
     token: String,
-}
-
-/// The folder that the variable `name` gives, or else its standard place in the home folder.
-pub(in super::super) fn base_folder(
-    environment: &Environment,
-    name: &str,
-    in_home: &str,
-) -> Option<PathBuf> {
-    let given = environment.get(name).map(PathBuf::from).filter(|it| it.is_absolute());
-    given.or_else(|| Some(Path::new(environment.get("HOME")?).join(in_home)))
 }
 
 fn path(environment: &Environment) -> Option<PathBuf> {

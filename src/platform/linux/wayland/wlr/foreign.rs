@@ -18,7 +18,7 @@ use crate::platform::linux::wayland::Compositor;
 use crate::platform::linux::wayland::link::Link;
 use crate::platform::linux::wayland::routes::{Named, Stacked, WindowRoute, lacking};
 use crate::tree::Key;
-use crate::{Error, ErrorCode, Event, EventKind, Result, WindowKind};
+use crate::{Error, ErrorCode, Event, EventKind, Point, Result, WindowKind};
 
 struct Foreign(Arc<Compositor>);
 
@@ -118,5 +118,9 @@ impl WindowRoute for Foreign {
             Some((stream::iter(kinds.map(|kind| Event { kind, pid: None })), link))
         });
         Ok(changes.flatten().boxed())
+    }
+
+    async fn pointer(&self) -> Result<Option<Point>> {
+        Ok(None)
     }
 }

@@ -9,7 +9,6 @@ use std::time::Duration;
 use async_trait::async_trait;
 use rustix::time::{ClockId, clock_gettime};
 use tokio::time::sleep;
-use wayland_client::WEnum;
 use wayland_client::protocol::wl_keyboard::{self, KeymapFormat, WlKeyboard};
 use wayland_client::protocol::wl_pointer::{Axis, ButtonState};
 use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
@@ -32,7 +31,7 @@ use crate::platform::linux::wayland::Compositor;
 use crate::platform::linux::wayland::link::Link;
 use crate::platform::linux::wayland::routes::{InputRoute, Named, button_code, lacking};
 use crate::platform::{Held, InputEvent};
-use crate::{Button, Delivery, Error, KeyName, Point, Rect, Result};
+use crate::{Button, Delivery, Error, KeyName, Permission, PermissionState, Point, Rect, Result};
 
 /// How long apps get to notice a seat's first pointer or keyboard, or Xwayland's to read the keys
 /// of a layout that is about to be replaced. Nothing tells when they have.
@@ -69,22 +68,13 @@ fn now() -> u32 {
     (time.tv_sec * 1000 + time.tv_nsec as i64 / 1_000_000) as u32
 }
 
-/// Whether `seat` had such a device when it was bound.
-fn had(link: &Link, seat: &WlSeat, kind: Capability) -> bool {
-    matches!(
-        link.events(seat).first(),
-        Some(wl_seat::Event::Capabilities { capabilities: WEnum::Value(it) }) if it.contains(kind)
-    )
-}
-
 /// After a virtual keyboard has gone, sway gives new apps no keymap until the next key, and
 /// Chromium crashes without one. Then this plugs in a keyboard, for as long as the link is kept.
 pub(in super::super) async fn stand_in(compositor: &Compositor) -> Result<Option<Link>> {
     let link = compositor.connect().await?;
     link.bind::<ZwpVirtualKeyboardManagerV1>(1)?;
     let seat: WlSeat = link.bind(1)?;
-    link.sync().await?;
-    if !had(&link, &seat, Capability::Keyboard) {
+    if !link.seat_has(&seat, Capability::Keyboard).await? {
         return Ok(None);
     }
     let keyboard: WlKeyboard = link.make(&seat, wl_seat::Request::GetKeyboard {})?;
@@ -98,7 +88,7 @@ pub(in super::super) async fn stand_in(compositor: &Compositor) -> Result<Option
 /// Returns once apps listen to the device that was just made on `seat`, which was just bound.
 async fn plugged_in(link: &Link, seat: &WlSeat, kind: Capability) -> Result<()> {
     link.sync().await?;
-    if !had(link, seat, kind) {
+    if !link.seat_has(seat, kind).await? {
         sleep(NOTICE).await;
     }
     Ok(())
@@ -358,5 +348,9 @@ impl InputRoute for VirtualInput {
     async fn type_text(&self, text: &str) -> Result<()> {
         let (symbols, _turn) = (symbols_of(text)?, self.turn.lock().await);
         self.keyboard().await?.type_symbols(&symbols).await.map_err(after_sending)
+    }
+
+    async fn permission(&self, _request: bool) -> Permission {
+        PermissionState::NotRequired.into()
     }
 }

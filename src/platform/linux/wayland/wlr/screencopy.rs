@@ -18,7 +18,7 @@ use super::Layout;
 use crate::platform::linux::wayland::link::lost;
 use crate::platform::linux::wayland::routes::{CaptureRoute, Named, lacking};
 use crate::platform::linux::wayland::{Compositor, outputs};
-use crate::{Display, Error, ErrorCode, Image, Rect, Result};
+use crate::{Display, Error, ErrorCode, Image, Permission, PermissionState, Rect, Result};
 
 struct Screencopy(Arc<Compositor>);
 
@@ -64,6 +64,10 @@ impl CaptureRoute for Screencopy {
         let mut bytes = vec![0; layout.size()];
         memory.read_exact_at(&mut bytes, 0).map_err(lost)?;
         Ok((upright(decode(layout, &bytes, is_inverted)?, output.transform), output.display.bounds))
+    }
+
+    async fn permission(&self, _request: bool) -> Permission {
+        PermissionState::NotRequired.into()
     }
 }
 

@@ -12,12 +12,12 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
 use crate::platform::WindowControl;
-use crate::platform::linux::display::Toplevel;
+use crate::platform::linux::display::{Toplevel, closed};
 use crate::platform::linux::wayland::Compositor;
 use crate::platform::linux::wayland::link::{lost, socket_of};
 use crate::platform::linux::wayland::routes::{Named, Stacked, WindowRoute, lacking};
 use crate::tree::Key;
-use crate::{Error, ErrorCode, Event, EventKind, Rect, Result};
+use crate::{Error, ErrorCode, Event, EventKind, Point, Rect, Result};
 
 const MAGIC: &[u8] = b"i3-ipc";
 const RUN_COMMAND: u32 = 0;
@@ -219,8 +219,7 @@ impl WindowRoute for Sway {
     async fn control(&self, window: &Key, change: WindowControl) -> Result<()> {
         let tree = self.tree().await?;
         let found = tree.windows().into_iter().find(|(it, _)| it.key() == *window);
-        let (node, setting) =
-            found.ok_or_else(|| Error::new(ErrorCode::WindowNotFound, "the window has closed"))?;
+        let (node, setting) = found.ok_or_else(closed)?;
         let command = format!("[con_id={}] {}", node.id, node.command(setting, change)?);
         let verdicts: Vec<Verdict> = self.ask(RUN_COMMAND, &command).await?.0;
         match verdicts.into_iter().find_map(|it| it.error) {
@@ -241,5 +240,9 @@ impl WindowRoute for Sway {
             Some((Event { kind, pid: None }, socket))
         });
         Ok(events.boxed())
+    }
+
+    async fn pointer(&self) -> Result<Option<Point>> {
+        Ok(None)
     }
 }
