@@ -26,7 +26,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let title = format!("quickstart-{}", std::process::id());
     let file = folder.join(&title).with_extension("txt");
     fs::write(&file, "")?;
-    let app = desktop.launch(editor).arg(&*file.to_string_lossy()).await?.app;
+    let app = desktop.launch(editor).arg(&file).await?.app;
     // By title, so that no other document of the editor is touched.
     let window = desktop.wait().within(&app).for_window(&title).await?;
 

@@ -71,11 +71,17 @@ fn a_soak_against_changing_rows_hits_no_wrong_target(
 
 /// Else the next Delete would take the earlier rows too.
 #[rstest]
-#[case::gtk3("3", &["Row", "Cell"])]
-#[case::gtk4("4", &["Row"])]
-fn a_click_leaves_only_its_row_selected(#[case] version: &str, #[case] lists: &[&str]) {
+#[case::gtk3("picker_gtk.py", "3", &["Row", "Cell"])]
+#[case::gtk4("picker_gtk.py", "4", &["Row"])]
+#[case::qt5("picker_qt.py", "5", &["Row"])]
+#[case::qt6("picker_qt.py", "6", &["Row"])]
+fn a_click_leaves_only_its_row_selected(
+    #[case] script: &str,
+    #[case] version: &str,
+    #[case] lists: &[&str],
+) {
     let private = PrivateDesktop::start().unwrap();
-    let picker = Fixture::start(&private, python(&private, "picker_gtk.py").arg(version));
+    let picker = Fixture::start(&private, python(&private, script).arg(version));
     let window = private.desktop().locate(picker.child.pid());
     for list in lists {
         for (index, person) in [(0, "Ann"), (2, "Cy"), (1, "Bo")] {

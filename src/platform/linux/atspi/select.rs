@@ -14,6 +14,10 @@ use crate::{KeyName, Result, Role};
 /// not the index that `SelectChild` takes.
 pub(super) const GTK4_BUILT_ROWS: i32 = 200;
 
+async fn selected_rows(table: &Object) -> Vec<i32> {
+    table.call(TABLE, "GetSelectedRows", &()).await.unwrap_or_default()
+}
+
 /// Where several items can be selected, `add` leaves the others so, and GTK3 has no state to say
 /// where that is. Clearing first would tell any other app that nothing is selected.
 async fn select_only<F: Future<Output = Result<bool>>>(
@@ -46,11 +50,12 @@ impl Actor<'_> {
             (Toolkit::Qt, ..) if self.object.has(State::Selected).await => {
                 Ok(Performed::NeedsPhysical)
             }
-            // In a tree it goes by the row's number among its siblings, and selects another.
-            (Toolkit::Qt, Some(Native::Tree | Native::TreeTable), _) => {
+            // In a tree it goes by the row's number among its siblings, and selects another. In a
+            // table it may leave other cells selected, and Qt does not tell which.
+            (Toolkit::Qt, Some(Native::Tree | Native::TreeTable | Native::Table), _) => {
                 Ok(Performed::NeedsPhysical)
             }
-            (Toolkit::Qt, ..) => self.do_named(&self.object, &["Toggle"]).await,
+            (Toolkit::Qt, ..) => self.select_in_qt_list(&parent).await,
             // A GTK4 tree item or cell is inside the row that can be selected.
             (Toolkit::Gtk4 { .. }, Some(Native::ListItem | Native::TableRow), Some(list)) => {
                 self.select_child(&list, &parent).await
@@ -66,6 +71,20 @@ impl Actor<'_> {
         }
     }
 
+    /// Where several rows can be selected, the action adds to them, and Qt cannot clear them at once.
+    async fn select_in_qt_list(&self, list: &Object) -> Result<Performed> {
+        let performed = self.do_named(&self.object, &["Toggle"]).await?;
+        if performed == BY_API && list.implements(Interface::Table).await {
+            let (rows, own) = tokio::join!(selected_rows(list), self.object.index_in_parent());
+            for other in
+                rows.iter().filter(|row| own.is_some_and(|own| own != **row && rows.contains(&own)))
+            {
+                list.write(TABLE, "RemoveRowSelection", (*other,)).await?;
+            }
+        }
+        Ok(performed)
+    }
+
     async fn select_row(&self, table: &Object, cell: &Object) -> Result<Performed> {
         if cell.role().await != Some(Native::TableCell) {
             return self.press().await;
@@ -79,8 +98,8 @@ impl Actor<'_> {
         // The reply means nothing: GTK3 says true for a row that cannot be selected.
         let add = || table.write(TABLE, "AddRowSelection", (row,));
         let has_others = async {
-            let selected = table.call::<Vec<i32>>(TABLE, "GetSelectedRows", &()).await;
-            selected.is_some_and(|rows| rows.contains(&row) && rows.len() > 1)
+            let rows = selected_rows(table).await;
+            rows.contains(&row) && rows.len() > 1
         };
         select_only(table, add, has_others).await
     }
