@@ -15,8 +15,7 @@ use crate::{Result, WindowKind};
 impl Atspi {
     /// A Qt process can be on the bus twice, once with nothing in it.
     async fn peers_of(&self, pid: u32) -> Result<Vec<Arc<Peer>>> {
-        self.peers().await?;
-        Ok(self.link().await?.known_peers(pid))
+        Ok(self.peers().await?.into_iter().filter(|peer| peer.pid == pid).collect())
     }
 
     pub(in crate::platform::linux) async fn name_of(&self, pid: u32) -> Result<Option<String>> {
@@ -36,8 +35,8 @@ impl Atspi {
         let (listed, mut all) =
             tokio::join!(self.peers_of(pid), join_all(known.iter().map(of_peer)));
         let listed = listed?;
-        if listed.len() != known.len() || !listed.iter().zip(&known).all(|(a, b)| Arc::ptr_eq(a, b))
-        {
+        let is_known = |peer| known.iter().any(|other| Arc::ptr_eq(peer, other));
+        if listed.len() != known.len() || !listed.iter().all(is_known) {
             all = join_all(listed.iter().map(of_peer)).await;
         }
         Ok(all.into_iter().flatten().flatten().collect())

@@ -179,7 +179,7 @@ impl Peer {
         }
     }
 
-    /// `None` if it has no socket, or one that is out of reach, as in a sandbox.
+    /// `None` if it has no socket, or that cannot be reached.
     pub(super) async fn take_line(&self) -> Option<Line> {
         let is_idle =
             |(_, receipt): &mut (Line, UnixStream)| matches!(receipt.read(&mut [0]), Ok(0));
@@ -193,9 +193,14 @@ impl Peer {
         Some(Line { wire, own_end })
     }
 
-    /// Whether it has a socket for [`take_line`](Self::take_line).
-    pub(super) fn offers_lines(&self) -> bool {
-        self.socket().is_some()
+    /// Whether it has no socket, or lives and has one that is out of reach, as in a sandbox.
+    pub(super) async fn is_only_on_bus(self: &Arc<Self>) -> bool {
+        self.connect_directly().await;
+        match self.direct.get() {
+            None => true,
+            Some(None) => self.root().role().await.is_some(),
+            Some(Some(_)) => false,
+        }
     }
 
     /// ATK answers an action before it runs it, so the line is idle only once the app has dropped

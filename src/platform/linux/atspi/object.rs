@@ -14,12 +14,10 @@ use futures_util::future::join_all;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zbus::Message;
-
 use zbus::zvariant::{DynamicType, Fd, OwnedObjectPath, OwnedValue, Type, Value};
 
 use super::link::Peer;
 use super::toolkit::{Toolkit, is_plain_content};
-
 use crate::tree::Key;
 use crate::{Delivery, Error, ErrorCode, Result};
 
@@ -380,7 +378,7 @@ impl Object {
             tokio::time::sleep(WRITE_PATIENCE).await;
         };
         let line = self.peer.take_line().await;
-        if line.is_none() && self.peer.offers_lines() && self.role().await.is_none() {
+        if line.is_none() && !self.peer.is_only_on_bus().await {
             return Err(Error::stale("the app has closed its socket"));
         }
         let reply = match line {

@@ -6,7 +6,6 @@ use atspi::{CoordType, Role as Native, ScrollType, State};
 use futures_util::future::join_all;
 
 use super::act::{Actor, BY_API, BY_INPUT};
-
 use super::object::{COMPONENT, Object, VALUE};
 use super::toolkit::Toolkit;
 use crate::call::Deadline;

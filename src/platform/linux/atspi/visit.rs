@@ -38,6 +38,32 @@ impl Job {
     pub(super) fn new(object: Object, cell: Option<(u32, u32)>) -> Self {
         Self { object, cell, context: None, clip: None, below: None, outline: None }
     }
+
+    fn outlined(&self) -> Option<&Basics> {
+        self.outline.as_ref()?.basics(&self.object)
+    }
+
+    /// Asks for what the bulk reply lacks: all, or the child count of what it has `listed`. Gives
+    /// the children too, if they came with that.
+    async fn ask_basics(&self, listed: Option<&Basics>) -> Option<(Basics, Option<Vec<Object>>)> {
+        let object = &self.object;
+        Some(match (self.outlined(), listed) {
+            (Some(outlined), _) => (object.basics_from(outlined).await?, None),
+            (None, None) => (object.basics().await?, None),
+            // A menu's items are all there already, so listing them is as quick as counting.
+            (None, Some(menu))
+                if menu.role == Native::Menu && !menu.has(State::ManagesDescendants) =>
+            {
+                let items = object.child_references().await?;
+                let items: Vec<_> =
+                    items.into_iter().filter_map(|it| object.relative(it)).collect();
+                (Basics { child_count: items.len() as i32, ..menu.clone() }, Some(items))
+            }
+            (None, Some(listed)) => {
+                (Basics { child_count: object.child_count().await?, ..listed.clone() }, None)
+            }
+        })
+    }
 }
 
 impl Walk<'_> {
@@ -45,39 +71,21 @@ impl Walk<'_> {
     pub(super) async fn visit(&self, job: Job) -> Option<(ReadNode, Vec<Job>)> {
         let (object, request) = (&job.object, &self.request);
         let toolkit = object.toolkit();
-        let asked;
-        let mut items = None;
         let listed = self.bulk_for(object).and_then(|bulk| bulk.basics(object));
-        let outlined = job.outline.as_ref().and_then(|outline| outline.basics(object));
-        let basics = match (listed, outlined) {
-            (Some(basics), _) if basics.child_count >= 0 => basics,
-            (_, Some(outlined)) => {
-                asked = Box::pin(object.basics_from(outlined)).await?;
-                &asked
+        // Most of an ATK app is in closed menus, which one call tells.
+        let may_skip = request.visible && job.below.is_some() && toolkit == Toolkit::Gtk3;
+        if may_skip && listed.is_none() && !object.has(State::Showing).await {
+            let hidden = Element { states: States::HIDDEN, ..Element::default() };
+            return Some((hidden.into(), Vec::new()));
+        }
+        let (asked, items);
+        let basics = match listed {
+            Some(basics) if basics.child_count >= 0 => {
+                items = None;
+                basics
             }
-            (Some(uncounted), None) => {
-                // A menu's items are all there already, so listing them is as quick as counting.
-                let is_menu =
-                    uncounted.role == Native::Menu && !uncounted.has(State::ManagesDescendants);
-                let child_count = match is_menu {
-                    true => items.insert(Box::pin(object.child_references()).await?).len() as i32,
-                    false => Box::pin(object.child_count()).await?,
-                };
-                asked = Basics { child_count, ..uncounted.clone() };
-                &asked
-            }
-            (None, None) => {
-                if request.visible
-                    && job.below.is_some()
-                    && toolkit == Toolkit::Gtk3
-                    && !object.has(State::Showing).await
-                {
-                    return Some((
-                        ReadNode::from(Element { states: States::HIDDEN, ..Element::default() }),
-                        Vec::new(),
-                    ));
-                }
-                asked = Box::pin(object.basics()).await?;
+            _ => {
+                (asked, items) = Box::pin(job.ask_basics(listed)).await?;
                 &asked
             }
         };
@@ -134,26 +142,22 @@ impl Walk<'_> {
             node.unread_children = basics.child_count as u32;
             return Some((node, Vec::new()));
         }
-        let outline = match (listed, outlined) {
-            (_, Some(_)) => job.outline.clone(),
-            (None, None) if self.is_worth_outlining(object) => {
+        let outline = match job.outlined() {
+            Some(_) => job.outline.clone(),
+            None if listed.is_none() && self.is_worth_outlining(object) => {
                 Some(Arc::new(Box::pin(Bulk::outline_below(object)).await))
             }
-            _ => None,
+            None => None,
         };
-        let known = [self.bulk_for(object), outline.as_deref()].into_iter().flatten();
-        let mut children = match known.filter_map(|known| known.children(object)).next() {
-            Some(children)
-                if job.below.is_some()
-                    && !is_flat_table(toolkit, basics)
-                    && (basics.role != Native::List || toolkit.is_browser()) =>
-            {
-                children.map(|child| Job::new(child, None)).collect()
-            }
-            _ if let Some(items) = items => items
-                .into_iter()
-                .filter_map(|it| Some(Job::new(object.relative(it)?, None)))
-                .collect(),
+        let mut sources = self.bulk_for(object).into_iter().chain(outline.as_deref());
+        let known = sources.find_map(|source| source.children(object));
+        let needs_listing = job.below.is_none()
+            || is_flat_table(toolkit, basics)
+            || (basics.role == Native::List && !toolkit.is_browser());
+        let plain = |child| Job::new(child, None);
+        let mut children = match (known, items) {
+            (Some(known), _) if !needs_listing => known.map(plain).collect(),
+            (_, Some(items)) => items.into_iter().map(plain).collect(),
             _ => Box::pin(self.list_children(object, basics, &mut node.element)).await,
         };
         let in_closed_combo =

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use atspi::RelationType;
 use foldhash::HashSet;
-
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
@@ -15,7 +14,6 @@ use super::Atspi;
 use super::bulk::Bulk;
 use super::geometry::Projection;
 use super::link::Link;
-
 use super::object::Object;
 use super::toolkit::Toolkit;
 use super::visit::Job;
