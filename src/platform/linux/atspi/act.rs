@@ -81,6 +81,13 @@ impl<'a> Actor<'a> {
 
     /// Does the first of `names` that `object` offers.
     pub(super) async fn do_named(&self, object: &Object, names: &[&str]) -> Result<Performed> {
+        // Firefox gathers a page's actions once they are asked for, and offers none meanwhile.
+        let may_have_none =
+            matches!(self.role(), Role::Cell | Role::ListBox | Role::Slider | Role::Incrementor);
+        if self.toolkit == Toolkit::Gecko && self.role().is_interactive() && !may_have_none {
+            comes_true(|| async { object.action_names().await.iter().any(|it| !it.is_empty()) })
+                .await;
+        }
         let offered = object.action_names().await;
         let Some(index) = names.iter().find_map(|name| offered.iter().position(|it| it == name))
         else {
