@@ -157,6 +157,19 @@ pub(crate) struct Cells {
     pub(crate) reading: Reading,
 }
 
+/// An event, and the element that it is about where the OS tells that at no cost.
+#[derive(Clone, Debug)]
+pub(crate) struct Notice {
+    pub(crate) event: Event,
+    pub(crate) element: Option<Key>,
+}
+
+impl From<Event> for Notice {
+    fn from(event: Event) -> Self {
+        Self { event, element: None }
+    }
+}
+
 /// An accessibility API.
 #[async_trait]
 pub(crate) trait Accessibility: Send + Sync {
@@ -178,5 +191,5 @@ pub(crate) trait Accessibility: Send + Sync {
 
     /// Events from one process or from all, from the moment this returns until the stream is
     /// dropped. They may be coalesced or missed, and never block the app when nobody reads them.
-    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Event>>;
+    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Notice>>;
 }

@@ -29,7 +29,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 pub(crate) use accessibility::{
-    Accessibility, CellRange, Cells, Operation, Performed, ReadRequest, Subject,
+    Accessibility, CellRange, Cells, Notice, Operation, Performed, ReadRequest, Subject,
 };
 pub(crate) use devices::{
     Capture, Clipboard, Held, Input, InputEvent, Screen, Shell, System, WindowControl,

@@ -171,8 +171,7 @@ impl Target {
 
     /// Where a read of its subtree starts.
     pub(crate) fn origin(&self) -> Origin {
-        let anchor = Some(Arc::new(self.record.anchor(self.index)));
-        Origin { window: self.window().clone(), anchor }
+        self.record.origin_at(self.index)
     }
 
     /// Reads cells of this table by position, also those that are not on screen.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::{Anchor, Options, Origin};
+use crate::tree::Entry;
 use crate::{Element, Result, SnapshotId, Tree};
 
 const MAX_SNAPSHOTS: usize = 128;
@@ -38,6 +39,22 @@ impl Record {
     /// The anchor of the node at `index` in the view.
     pub(crate) fn anchor(&self, index: usize) -> Anchor {
         Anchor::of(self.full.node(self.sources[index] as usize), self.origin.anchor.as_deref())
+    }
+
+    /// Where a read of the subtree at `index` in the view starts.
+    pub(crate) fn origin_at(&self, index: usize) -> Origin {
+        Origin { window: self.origin.window.clone(), anchor: Some(Arc::new(self.anchor(index))) }
+    }
+
+    /// The subtree at `index` in the view, as if it had been drilled into.
+    pub(crate) fn part(&self, index: usize) -> Result<Self> {
+        let root = self.full.node(self.sources[index] as usize);
+        let entries = root.subtree().map(|node| Entry {
+            depth: node.entry().depth - root.entry().depth,
+            ..node.entry().clone()
+        });
+        let full = Tree::link(SnapshotId::default(), 0, entries.collect())?;
+        Self::new(self.origin_at(index), self.options, full, self.complete)
     }
 
     fn estimated_bytes(&self) -> usize {

@@ -154,6 +154,11 @@ impl Query {
             || self.within.iter().any(Self::needs_ids)
     }
 
+    /// Whether a match depends on other elements than the one that matches.
+    pub(crate) fn looks_around(&self) -> bool {
+        !self.within.is_empty() || self.texts.iter().any(|condition| condition.field == Field::Row)
+    }
+
     /// Whether it could match a row or cell that is scrolled out of view.
     pub(crate) fn may_match_rows(&self) -> bool {
         self.role.is_none_or(Role::is_row_or_cell)

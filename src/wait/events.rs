@@ -101,7 +101,8 @@ impl Desktop {
 
     async fn subscribe(self, pid: Option<u32>, deadline: Deadline) -> Result<Events> {
         let watch = self.platform().accessibility.watch(pid);
-        let source = deadline.ask("the accessibility service", watch).await?;
+        let notices = deadline.ask("the accessibility service", watch).await?;
+        let source = notices.map(|notice| notice.event).boxed();
         let mut gate = Gate { desktop: self, verdicts: HashMap::default() };
         gate.learn(deadline).await;
         let (sender, receiver) = mpsc::channel(1);

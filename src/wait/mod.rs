@@ -3,12 +3,14 @@
 mod census;
 mod element;
 mod events;
+mod glance;
 mod search;
 mod settle;
 mod transition;
 mod watcher;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -23,7 +25,9 @@ pub(crate) use watcher::{Look, Source};
 use self::census::{Census, Listing};
 use crate::app::UNANSWERED;
 use crate::call::Deadline;
-use crate::snapshot::Options;
+use crate::desktop::lock;
+use crate::snapshot::{Options, Record};
+use crate::tree::Key;
 use crate::tree::text::fold;
 use crate::{
     Call, Desktop, Error, ErrorCode, Notification, NotificationFilter, OpenSurface, Query, Result,
@@ -53,6 +57,7 @@ pub struct Wait {
     desktop: Desktop,
     scope: Option<WindowSelector>,
     title: Option<String>,
+    whole_window: bool,
 }
 
 /// The end of a wait for something to go.
@@ -66,7 +71,7 @@ pub struct Gone {
 impl Desktop {
     /// Starts to describe a wait.
     pub fn wait(&self) -> Wait {
-        Wait { desktop: self.clone(), scope: None, title: None }
+        Wait { desktop: self.clone(), scope: None, title: None, whole_window: false }
     }
 }
 
@@ -81,6 +86,13 @@ impl Wait {
     /// Looks only at windows whose title contains `part`, in any case.
     pub fn titled(mut self, part: impl AsRef<str>) -> Self {
         self.title = Some(fold(part.as_ref()));
+        self
+    }
+
+    /// Makes the snapshot of an element that is found hold its whole window, for its ancestors and
+    /// neighbours. Each look then reads all of it.
+    pub fn whole_window(mut self) -> Self {
+        self.whole_window = true;
         self
     }
 
@@ -128,46 +140,59 @@ impl Wait {
         self.for_element(Query::any().text_contains(text))
     }
 
-    /// Waits for an element that matches and is not hidden. Of several, it gives the first that is
-    /// on screen; a [`Locator`](crate::Locator) refuses several instead.
+    /// Waits for an element that matches and is not hidden. Of several, it prefers one that is on
+    /// screen; a [`Locator`](crate::Locator) refuses several instead. The target's snapshot starts
+    /// at that element, unless the [whole window](Self::whole_window) is asked for.
     pub fn for_element(self, query: impl Into<Query>) -> Call<'static, Target> {
         let query = query.into();
-        self.call(|wait, deadline| async move {
-            let mut found = wait.matches(&query, None, deadline).await?;
-            let on_screen = found.iter().position(|target| target.node().is_visible());
-            Ok(found.swap_remove(on_screen.unwrap_or_default()))
-        })
+        self.call(|wait, deadline| async move { wait.element(&query, deadline).await })
+    }
+
+    async fn element(&self, query: &Query, deadline: Deadline) -> Result<Target> {
+        let (desktop, shown) = (&self.desktop, &query.clone().not_state(States::HIDDEN));
+        let last = &Mutex::new(Arc::new(Scene::default()));
+        let look = || async {
+            let read = self.scene(shown, deadline).await;
+            *lock(last) = Arc::default();
+            let mut scene = read?;
+            let best = scene.matches(shown).into_iter().min_by_key(|(_, node)| !node.is_visible());
+            Ok(match best.map(|(at, node)| (at, node.index)) {
+                Some((at, index)) if self.whole_window => {
+                    Look::Met((scene.records.swap_remove(at), index))
+                }
+                Some((at, index)) => Look::Met((scene.records[at].part(index)?, 0)),
+                None => {
+                    *lock(last) = scene.into();
+                    Look::not_yet(serde_json::json!({ "count": 0 }))
+                }
+            })
+        };
+        let glance = |changed: Vec<Key>| async move {
+            let last = Some(lock(last).clone()).filter(|_| !self.whole_window)?;
+            Some((desktop.glance(&last, &changed, shown, deadline).await?, 0))
+        };
+        let (what, source) = (query.to_string(), self.source());
+        let found = desktop.wait_glancing("text", &what, source, deadline, look, glance);
+        let (record, index): (Record, _) = found.await?;
+        Ok(Target { desktop: desktop.clone(), record: desktop.store().keep(record), index })
     }
 
     /// Waits until exactly `count` elements match and are not hidden. A control and its label
     /// count once.
     pub fn for_count(self, query: impl Into<Query>, count: usize) -> Call<'static, Vec<Target>> {
         let query = query.into();
-        self.call(
-            move |wait, deadline| async move { wait.matches(&query, Some(count), deadline).await },
-        )
-    }
-
-    async fn matches(
-        &self,
-        query: &Query,
-        count: Option<usize>,
-        deadline: Deadline,
-    ) -> Result<Vec<Target>> {
-        let shown = query.clone().not_state(States::HIDDEN);
-        let look = || async {
-            let scene = self.scene(&shown, deadline).await?;
-            let found = match count {
-                Some(_) => scene.count(&shown)?,
-                None => scene.matches(&shown).len(),
+        self.call(move |wait, deadline| async move {
+            let shown = query.clone().not_state(States::HIDDEN);
+            let look = || async {
+                let scene = wait.scene(&shown, deadline).await?;
+                Ok(match scene.count(&shown)? {
+                    found if found != count => Look::not_yet(serde_json::json!({ "count": found })),
+                    _ => Look::Met(scene.keep(&wait.desktop, |scene| scene.matches(&shown))),
+                })
             };
-            Ok(match count.map_or(found > 0, |count| found == count) {
-                true => Look::Met(scene.keep(&self.desktop, |scene| scene.matches(&shown))),
-                false => Look::not_yet(serde_json::json!({ "count": found })),
-            })
-        };
-        let what = count.map_or_else(|| query.to_string(), |count| format!("{count} of {query}"));
-        self.desktop.wait_for("text", &what, self.source(), deadline, look).await
+            let what = format!("{count} of {query}");
+            wait.desktop.wait_for("text", &what, wait.source(), deadline, look).await
+        })
     }
 
     async fn scene(&self, query: &Query, deadline: Deadline) -> Result<Scene> {

@@ -245,6 +245,8 @@ impl Run<'_> {
                 let data = Data::object().with("gone", true).with("target_absent", true);
                 return Ok(with_never_seen(data, gone.never_seen));
             }
+            let shows_its_tree = !matches!(command, Command::Snapshot(_));
+            let watch = if shows_its_tree { watch.whole_window() } else { watch };
             let target = watch.for_element(query).timeout(timeout).blocking()?;
             match command {
                 Command::Snapshot(args) if args.surface.is_some() => self.dispatch(command),

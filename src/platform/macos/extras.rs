@@ -13,10 +13,10 @@ use super::{Mac, apps, off_thread, system};
 use crate::app::PATIENCE_PER_APP;
 use crate::call::Deadline;
 use crate::platform::{
-    Accessibility, CellRange, Cells, Operation, Performed, ReadRequest, Subject,
+    Accessibility, CellRange, Cells, Notice, Operation, Performed, ReadRequest, Subject,
 };
 use crate::tree::{Key, ReadNode, Reading};
-use crate::{App, Element, Error, Event, Result, Role, States, Window};
+use crate::{App, Element, Error, Result, Role, States, Window};
 
 const ROOT: &str = "status items";
 
@@ -111,7 +111,7 @@ impl<O: Os> Accessibility for StatusItems<O> {
             .await
     }
 
-    async fn watch(&self, _: Option<u32>) -> Result<BoxStream<'static, Event>> {
+    async fn watch(&self, _: Option<u32>) -> Result<BoxStream<'static, Notice>> {
         self.0.watch(None).await
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures_util::stream::BoxStream;
+use futures_util::stream::{BoxStream, StreamExt};
 
 use super::Mac;
 use super::os::Os;
@@ -12,10 +12,10 @@ use super::windows::is_listed;
 use crate::call::Deadline;
 use crate::platform::common::order::Order;
 use crate::platform::{
-    Accessibility, CellRange, Cells, Operation, Performed, ReadRequest, Subject,
+    Accessibility, CellRange, Cells, Notice, Operation, Performed, ReadRequest, Subject,
 };
 use crate::tree::{Key, Reading};
-use crate::{Error, ErrorCode, Event, Result, States, Window};
+use crate::{Error, ErrorCode, Result, States, Window};
 
 /// How long a walk has, past its deadline, to hand over what it read.
 const HANDOVER: Duration = Duration::from_millis(250);
@@ -80,7 +80,7 @@ impl<O: Os> Accessibility for Mac<O> {
         self.ask(&subject.window.app, job).await
     }
 
-    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Event>> {
-        super::events::watch(&self.os, pid).await
+    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Notice>> {
+        Ok(super::events::watch(&self.os, pid).await?.map(Notice::from).boxed())
     }
 }

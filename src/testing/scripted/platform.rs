@@ -8,14 +8,14 @@ use tokio::sync::broadcast::error::RecvError;
 use super::world::{Backend, SCREEN};
 use super::{Signal, Ui, WidgetId};
 use crate::platform::{
-    Accessibility, Apps, CellRange, Cells, LaunchRequest, Operation, Performed, ReadRequest,
-    Spawned, Subject, WindowControl, WindowHandle, Windows,
+    Accessibility, Apps, CellRange, Cells, LaunchRequest, Notice, Operation, Performed,
+    ReadRequest, Spawned, Subject, WindowControl, WindowHandle, Windows,
 };
 use crate::tree::text::fold;
 use crate::tree::{Key, ReadNode, Reading};
 use crate::{
-    App, AppSelector, Error, ErrorCode, Event, EventKind, Mechanism, Point, Process, Rect, Result,
-    Role, States, Window, WindowKind,
+    App, AppSelector, Error, ErrorCode, EventKind, Mechanism, Point, Process, Rect, Result, Role,
+    States, Window, WindowKind,
 };
 
 impl Backend {
@@ -76,7 +76,7 @@ impl Accessibility for Backend {
         performed.ok_or_else(|| Error::stale(format!("{} is gone", subject.element)))
     }
 
-    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Event>> {
+    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Notice>> {
         let events = unfold(self.events.subscribe(), move |mut events| async move {
             loop {
                 match events.recv().await {
@@ -86,7 +86,7 @@ impl Accessibility for Backend {
                 }
             }
         });
-        Ok(events.boxed())
+        Ok(events.map(Notice::from).boxed())
     }
 }
 

@@ -47,6 +47,30 @@ async fn waits_end_when_elements_change(
     form.wait_for_log("Delete", "clicked", "Cy");
 }
 
+/// Whether a glance or a whole read finds it, the target is the same.
+#[rstest]
+#[tokio::test]
+async fn what_a_wait_finds_is_fresh_and_held_to_its_row(
+    #[values(Toolkit::Gtk3, Toolkit::Gtk4, Toolkit::Qt6, Toolkit::Chromium)] toolkit: Toolkit,
+) {
+    let form = Form::start(toolkit);
+    let wait = || form.desktop().wait().within(form.pid());
+    let (field, ()) = tokio::join!(wait().for_text("step 19").into_future(), async {
+        (0..20).for_each(|step| form.set_text("Name", &format!("step {step}")));
+    });
+    let field = field.unwrap();
+    assert_eq!(field.node().value.as_deref(), Some("step 19"));
+    assert!(field.node().parent().is_none());
+    field.set_value("found").timeout(PATIENCE).await.unwrap();
+    form.wait_for_log("Name", "changed", "found");
+    assert!(wait().whole_window().for_text("found").await.unwrap().node().parent().is_some());
+
+    let delete = wait().for_element(Role::Button.named("Delete").in_row("Bo")).await.unwrap();
+    form.set_rows(&["Ann", "Zed", "Cy"], RowChange::Rebind);
+    wait().for_text("Zed").await.unwrap();
+    assert_eq!(delete.click().await.unwrap_err().code(), ErrorCode::StaleRef);
+}
+
 #[test]
 fn windows_menus_and_apps_are_compared_with_a_baseline() {
     let form = Form::start(Toolkit::Gtk3);

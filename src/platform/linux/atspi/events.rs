@@ -11,7 +11,8 @@ use zbus::zvariant::Structure;
 use zbus::{Message, MessageStream};
 
 use super::link::{Link, no_bus};
-use super::object::ROOT;
+use super::object::{Object, ROOT};
+use crate::platform::Notice;
 use crate::platform::linux::peer::Peer;
 use crate::platform::linux::socket::{Remote, Wire};
 use crate::runtime::AbortOnDrop;
@@ -40,7 +41,7 @@ const SIGNALS: [&str; 4] = [
 
 /// Listens on a connection of its own: closing that ends the registration, and a flood on it
 /// delays no reply.
-pub(super) async fn watch(link: Arc<Link>, pid: Option<u32>) -> Result<BoxStream<'static, Event>> {
+pub(super) async fn watch(link: Arc<Link>, pid: Option<u32>) -> Result<BoxStream<'static, Notice>> {
     let wire = Wire::open(&link.address, Remote::Bus).await.map_err(no_bus)?;
     let (sender, mut receiver) = mpsc::channel(BACKLOG);
     let mut messages = MessageStream::from(&wire.connection);
@@ -48,14 +49,15 @@ pub(super) async fn watch(link: Arc<Link>, pid: Option<u32>) -> Result<BoxStream
         while let Some(Ok(message)) = messages.next().await {
             let Some(kind) = kind_of(&message) else { continue };
             let header = message.header();
-            let source = match header.sender() {
-                Some(name) if kind != EventKind::AppsChanged => {
-                    link.peer(name).await.map(|peer| peer.pid)
-                }
+            let peer = match header.sender() {
+                Some(name) if kind != EventKind::AppsChanged => link.peer(name).await,
                 _ => None,
             };
+            let source = peer.as_ref().map(|peer| peer.pid);
             if pid.is_none() || source == pid || kind == EventKind::AppsChanged {
-                let _ = sender.try_send(Event { kind, pid: source });
+                let about = peer.zip(header.path()).filter(|_| kind != EventKind::WindowsChanged);
+                let element = about.map(|(peer, path)| Object::new(peer, path.as_str()).key());
+                let _ = sender.try_send(Notice { event: Event { kind, pid: source }, element });
             }
         }
     });

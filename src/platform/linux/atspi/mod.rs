@@ -33,7 +33,8 @@ use self::presses::Presses;
 use super::bus::SessionBus;
 use super::display::DisplayServer;
 use crate::platform::{
-    Accessibility, CellRange, Cells, Environment, Operation, Performed, ReadRequest, Subject,
+    Accessibility, CellRange, Cells, Environment, Notice, Operation, Performed, ReadRequest,
+    Subject,
 };
 use crate::tree::{Key, Reading};
 use crate::{Event, Result, States, Window};
@@ -110,13 +111,13 @@ impl Accessibility for Atspi {
         act::Actor::new(self, subject).await?.perform(operation).await
     }
 
-    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Event>> {
+    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Notice>> {
         let (of_apps, of_windows) =
             tokio::join!(events::watch(self.link().await?, pid), self.display.watch());
         let concerns_it = move |event: &Event| {
             std::future::ready(pid.is_none() || event.pid.is_none() || event.pid == pid)
         };
-        let of_windows = stream::iter(of_windows).flatten().filter(concerns_it);
+        let of_windows = stream::iter(of_windows).flatten().filter(concerns_it).map(Notice::from);
         Ok(stream::select(of_apps?, of_windows).boxed())
     }
 }

@@ -178,7 +178,7 @@ impl Actor<'_> {
         let events = events::watch(self.link.clone(), Some(self.object.peer.pid)).await?;
         // By the time that it answers, the app has heard that somebody listens.
         self.object.role().await;
-        let moved = events.any(|event| async move { event.kind == EventKind::FocusChanged });
+        let moved = events.any(|it| async move { it.event.kind == EventKind::FocusChanged });
         Ok(async { tokio::time::timeout(STEP_PATIENCE, moved).await == Ok(true) })
     }
 

@@ -16,10 +16,10 @@ use super::markup;
 use crate::app::PATIENCE_PER_APP;
 use crate::platform::linux::peer::{Peer, failed, is_unknown, undelivered};
 use crate::platform::{
-    Accessibility, CellRange, Cells, Operation, Performed, ReadRequest, Subject, process,
+    Accessibility, CellRange, Cells, Notice, Operation, Performed, ReadRequest, Subject, process,
 };
 use crate::tree::{Key, ReadNode, Reading};
-use crate::{Actions, Element, Error, ErrorCode, Event, Mechanism, Result, Role, States, Window};
+use crate::{Actions, Element, Error, ErrorCode, Mechanism, Result, Role, States, Window};
 
 /// The watcher's name on the bus, which is also its interface.
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
@@ -344,7 +344,7 @@ impl Accessibility for Tray {
     }
 
     /// The tray reports nothing, so a wait on it polls.
-    async fn watch(&self, _: Option<u32>) -> Result<BoxStream<'static, Event>> {
+    async fn watch(&self, _: Option<u32>) -> Result<BoxStream<'static, Notice>> {
         Ok(stream::pending().boxed())
     }
 }

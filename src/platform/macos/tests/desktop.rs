@@ -330,7 +330,7 @@ fn events_come_from_running_apps_and_tell_of_new_ones_despite_a_hung_one() {
     let rig = rig();
     rig.model.scripted.launch("hung", Widget::window("Hung")).freeze();
     let watched = rig.platform(async |mac| {
-        let mut events = mac.accessibility.watch(None).await?;
+        let mut events = mac.accessibility.watch(None).await?.map(|it| it.event);
         let mut wait_for = async |kind, pid| {
             let wanted = Event { kind, pid: Some(pid) };
             let arrives = async { while events.next().await != Some(wanted) {} };

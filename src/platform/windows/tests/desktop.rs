@@ -321,7 +321,8 @@ async fn an_app_is_started_by_its_program_or_its_name_in_the_start_menu() {
 #[tokio::test]
 async fn both_kinds_of_event_arrive_until_the_stream_is_dropped() {
     let (model, app, _) = start([]);
-    let mut events = platform(&model).accessibility.watch(Some(app.pid())).await.unwrap();
+    let notices = platform(&model).accessibility.watch(Some(app.pid())).await.unwrap();
+    let mut events = notices.map(|notice| notice.event);
     let window = model.foreground().unwrap();
     let hook = model.setup().hook.take().unwrap();
     hook(WinEvent { id: 0x8005, of_window: false, window });

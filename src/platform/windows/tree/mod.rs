@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures_util::stream::BoxStream;
+use futures_util::stream::{BoxStream, StreamExt};
 
 pub(super) use session::PATIENCE;
 pub(super) use translate::Classic;
@@ -22,10 +22,10 @@ use crate::call::Deadline;
 use crate::platform::common::order::Order;
 use crate::platform::worker::Workers;
 use crate::platform::{
-    Accessibility, CellRange, Cells, Operation, Performed, ReadRequest, Subject,
+    Accessibility, CellRange, Cells, Notice, Operation, Performed, ReadRequest, Subject,
 };
 use crate::tree::Reading;
-use crate::{Error, ErrorCode, Event, Result, States, Window};
+use crate::{Error, ErrorCode, Result, States, Window};
 use session::Session;
 
 /// How long past its deadline a worker has to hand over a part of a tree.
@@ -119,7 +119,7 @@ impl Accessibility for Trees {
         performed.await?.ok_or_else(|| Error::stale(format!("{} has closed", subject.window)))
     }
 
-    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Event>> {
-        events::watch(&self.os, pid).await
+    async fn watch(&self, pid: Option<u32>) -> Result<BoxStream<'static, Notice>> {
+        Ok(events::watch(&self.os, pid).await?.map(Notice::from).boxed())
     }
 }

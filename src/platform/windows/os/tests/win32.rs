@@ -167,7 +167,7 @@ fn pixel_at(image: &Image, point: Point) -> &[u8] {
 #[tokio::test]
 async fn an_app_is_started_heard_moved_and_closed() {
     let platform = platform();
-    let mut events = platform.accessibility.watch(None).await.unwrap();
+    let mut events = platform.accessibility.watch(None).await.unwrap().map(|it| it.event);
     let (window, _running) = notepad(&platform).await;
     let (app, pid) = (&window.app, window.app.process.pid);
     assert_eq!(app.name, "notepad");
