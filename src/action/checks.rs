@@ -76,6 +76,11 @@ impl Goal<'_> {
     }
 }
 
+/// Whether a check box has gone into its mixed state, or out of it.
+pub(super) fn passed_mixed(before: &Element, now: &Element) -> bool {
+    before.states.symmetric_difference(now.states).contains(States::INDETERMINATE)
+}
+
 fn plain(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
 }

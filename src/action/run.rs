@@ -81,8 +81,29 @@ impl Desktop {
             Plan::Nothing => return Ok(Break(Outcome::unneeded(Some(element)))),
             Plan::Select(label) => self.select(subject, label, deadline).await?,
             Plan::Perform(operation, goal) => {
-                let mechanism = self.send(subject, operation, action.name(), deadline).await?;
-                self.read_back(subject, action, &goal, mechanism, deadline).await?
+                let perform = async |element| {
+                    let subject = Subject { element, ..subject };
+                    let mechanism = self.send(subject, operation, action.name(), deadline).await?;
+                    self.read_back(subject, action, &goal, mechanism, deadline).await
+                };
+                match perform(&element).await {
+                    Err(error) if operation == Operation::Toggle => {
+                        // A box with three states may be two presses from its goal.
+                        let now = self.recognise(window, &anchor, Rigour::ToAct, false, deadline);
+                        let is_between = |now: &Element| {
+                            error.delivery() == Delivery::DeliveredUnverified
+                                && checks::passed_mixed(&element, now)
+                                && !goal.is_met(now)
+                        };
+                        let Some(now) = now.await.ok().filter(is_between) else {
+                            return Err(error);
+                        };
+                        let second = perform(&now).await;
+                        second
+                            .map_err(|it| if it.delivery().is_retry_safe() { error } else { it })?
+                    }
+                    outcome => outcome?,
+                }
             }
         };
         tracing::debug!(action = action.name(), role = element.role.as_str(), delivery = %outcome.delivery);
@@ -150,6 +171,10 @@ impl Desktop {
             // Keys take effect one by one, so the wait goes on while the text is changing.
             if last.as_ref().is_some_and(|last| last.value != now.value) {
                 patience = patience_for_effect(deadline);
+            }
+            let has_stepped = |it: &Element| checks::passed_mixed(subject.element, it);
+            if has_stepped(&now) && !last.as_ref().is_some_and(has_stepped) {
+                patience = deadline.within(GLANCE);
             }
             if met || !patience.pause().await {
                 if !met && is_promised {

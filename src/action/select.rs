@@ -71,7 +71,10 @@ impl Desktop {
             return Err(Error::new(ErrorCode::ActionFailed, format!("{} is disabled", *option))
                 .with_suggestion("Choose another option."));
         }
-        if is_chosen(listed.root().element(), &option) && option.role != Role::MenuItem {
+        if is_chosen(listed.root().element(), &option)
+            && option.role != Role::MenuItem
+            && !is_among_others(listed, option)
+        {
             return Ok(Outcome::unneeded(Some(subject.element.clone())));
         }
         let mut inner: Vec<_> =
@@ -118,6 +121,21 @@ fn is_chosen(container: &Element, option: &Element) -> bool {
         }
         _ => option.states.intersects(States::SELECTED | States::CHECKED),
     }
+}
+
+/// Whether other rows of a list are selected beside that of `option`.
+fn is_among_others(listed: &Tree, option: Node<'_>) -> bool {
+    // The cells of one row are selected together.
+    let row_of = |node: Node<'_>| {
+        let enclosing = || [node].into_iter().chain(node.ancestors());
+        let number = enclosing().find_map(|it| Some(it.cell?.0));
+        let row = enclosing().find(|it| it.role.is_row()).map(|it| it.index);
+        (number, row.filter(|_| number.is_none()))
+    };
+    let is_other = |other: &Node<'_>| {
+        other.states.contains(States::SELECTED) && row_of(*other) != row_of(option)
+    };
+    listed.root().role != Role::ComboBox && options(listed).iter().any(is_other)
 }
 
 /// What can be chosen in `container`: its items or, in a table that has none, its cells.

@@ -173,5 +173,5 @@ impl Desktop {
 }
 
 const STARTING_OR_SILENT: &str = "If it is still starting, allow more time. Otherwise start it with launch, which \
-    turns its accessibility on: Chromium and Electron need --force-renderer-accessibility, and Qt on Linux \
-    QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1.";
+    turns its accessibility on: Chromium and Electron need --force-renderer-accessibility, and on Linux also \
+    ACCESSIBILITY_ENABLED=1. There Firefox needs GNOME_ACCESSIBILITY=1, and Qt QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1.";

@@ -18,9 +18,9 @@ pub(super) const BY_INPUT: Performed = Performed::Sent(Mechanism::WindowInput);
 
 /// The names that toolkits give the action of one click, the best first. An action is never
 /// chosen by index: the first of a GTK4 label overwrites the clipboard, and the fourth crashes.
-const CLICKS: [&str; 14] = [
-    "click", "press", "Press", "toggle", "Toggle", "check", "uncheck", "jump", "switch", "select",
-    "open", "ShowMenu", "expand", "collapse",
+const CLICKS: [&str; 15] = [
+    "click", "press", "Press", "toggle", "Toggle", "check", "uncheck", "cycle", "jump", "switch",
+    "select", "open", "ShowMenu", "expand", "collapse",
 ];
 
 /// One operation on one element.
@@ -203,6 +203,9 @@ impl<'a> Actor<'a> {
                     Actor::new(self.atspi, Subject { path, element: &element, ..self.subject })
                         .await?;
                 Box::pin(combo.choose(self)).await
+            }
+            Role::Option if let Some(list) = self.toggling_list().await => {
+                self.select_by_toggles(&list).await
             }
             _ if self.toolkit.is_browser() => {
                 let names: Vec<_> = CLICKS

@@ -1,6 +1,7 @@
 //! Selecting rows and tabs, and choosing in combo boxes.
 
 use atspi::{Interface, Role as Native, State};
+use futures_util::future::join_all;
 
 use super::act::{Actor, BY_API, BY_INPUT};
 use super::object::{Object, SELECTION, TABLE};
@@ -81,6 +82,46 @@ impl Actor<'_> {
             {
                 list.write(TABLE, "RemoveRowSelection", (*other,)).await?;
             }
+        }
+        Ok(performed)
+    }
+
+    /// The list of this option, if it is a `<select>` in Chromium. There an option's action flips
+    /// it, and leaves the others as they are.
+    pub(super) async fn toggling_list(&self) -> Option<Object> {
+        if self.toolkit != Toolkit::Chromium
+            || self.object.attributes().await.get("tag")? != "option"
+        {
+            return None;
+        }
+        let parent = self.ancestor(1).await?;
+        if parent.role().await? == Native::ListBox { Some(parent) } else { self.ancestor(2).await }
+    }
+
+    pub(super) async fn select_by_toggles(&self, list: &Object) -> Result<Performed> {
+        self.atspi.presses.let_land(&self.object, false).await;
+        let mut options = list.children().await;
+        let grouped = join_all(options.iter().map(Object::children)).await;
+        options.extend(grouped.into_iter().flatten());
+        let selected = join_all(options.iter().map(|it| it.has(State::Selected))).await;
+        let (own, others): (Vec<_>, Vec<_>) = options
+            .iter()
+            .zip(selected)
+            .filter_map(|(option, is_selected)| is_selected.then_some(option))
+            .partition(|option| option.path == self.object.path);
+        // Where it is the only one selected already, no action stands for a click.
+        let mut performed = Performed::NeedsPhysical;
+        if own.is_empty() {
+            performed = self.do_named(&self.object, &["select"]).await?;
+            if performed != BY_API {
+                return Ok(performed);
+            }
+        }
+        for other in others {
+            if self.do_named(other, &["select"]).await? != BY_API {
+                return Err(self.refused());
+            }
+            performed = BY_API;
         }
         Ok(performed)
     }
@@ -209,7 +250,7 @@ impl Actor<'_> {
         let stops = async |index| {
             list.child(index).await?.states().await.filter(|it| it.contains(State::Sensitive))
         };
-        futures_util::future::join_all((0..index).map(stops)).await.into_iter().flatten().count()
+        join_all((0..index).map(stops)).await.into_iter().flatten().count()
     }
 
     /// Firefox selects an option without telling the page, which hears only of keys. So the one
