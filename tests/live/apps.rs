@@ -6,7 +6,7 @@ use agent_desktop::testing::PrivateDesktop;
 use agent_desktop::{Delivery, Locator, Role, States, expect};
 use rstest::rstest;
 
-use crate::support::{Fixture, PATIENCE, python};
+use crate::support::{Bystander, Fixture, PATIENCE, python};
 
 struct Editor {
     app: Locator,
@@ -24,6 +24,30 @@ fn editor(script: &str, args: &[&str]) -> Editor {
 
 fn click(locator: Locator) {
     locator.click().timeout(PATIENCE).blocking().unwrap();
+}
+
+/// Many apps listen only for `clicked`, which Qt's own action does not emit.
+#[rstest]
+fn qt_options_are_chosen_as_a_person_would(#[values("5", "6")] version: &str) {
+    let private = PrivateDesktop::start().unwrap();
+    let fixture = Fixture::start(&private, python(&private, "options_qt.py").arg(version));
+    let app = private.desktop().locate(fixture.child.pid());
+    let date = app.get(Role::Incrementor).read().timeout(PATIENCE).blocking().unwrap();
+    assert_eq!(date.value.as_deref(), Some("2000-01-01"));
+
+    let bystander = Bystander::start(&private);
+    for name in ["Box", "Radio", "Keyless"] {
+        assert!(app.by_label(name).check().timeout(PATIENCE).blocking().unwrap().is_verified());
+        fixture.wait_for_log(name, "clicked", true);
+    }
+    bystander.assert_undisturbed();
+
+    // A separator and a disabled option come before these.
+    for town in ["Rome", "Nice"] {
+        app.get(Role::ComboBox).select(town).timeout(PATIENCE).blocking().unwrap();
+        fixture.wait_for_log("Town", "changed", town);
+    }
+    assert_eq!(fixture.values("Town", "changed"), ["Rome", "Nice"]);
 }
 
 #[rstest]

@@ -1,8 +1,7 @@
 //! Faults that need a real toolkit. Those that any desktop can show are in the behaviour suite.
 
 use std::io::Write;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use agent_desktop::testing::PrivateDesktop;
@@ -11,8 +10,7 @@ use rstest::rstest;
 use serde_json::json;
 
 use crate::support::{
-    Bystander, Fixture, Form, PATIENCE, RowChange, Toolkit, chromium, eventually, firefox, python,
-    serve, xdotool,
+    Bystander, Fixture, Form, PATIENCE, RowChange, Toolkit, eventually, python, xdotool,
 };
 
 fn look(form: &Form) -> Snapshot<'static> {
@@ -73,7 +71,7 @@ fn a_soak_against_changing_rows_hits_no_wrong_target(
 
 /// Else the next Delete would take the earlier rows too.
 #[rstest]
-#[case::gtk3("picker_gtk.py", "3", &["Row", "Cell"])]
+#[case::gtk3("picker_gtk.py", "3", &["Row", "Cell", "Icon"])]
 #[case::gtk4("picker_gtk.py", "4", &["Row"])]
 #[case::qt5("picker_qt.py", "5", &["Row"])]
 #[case::qt6("picker_qt.py", "6", &["Row"])]
@@ -94,36 +92,6 @@ fn a_click_leaves_only_its_row_selected(
             });
         }
     }
-}
-
-#[rstest]
-#[case::chromium(chromium)]
-#[case::firefox(firefox)]
-fn a_page_keeps_one_option_and_passes_a_mixed_box(
-    #[case] browser: fn(&PrivateDesktop, &str) -> Command,
-) {
-    let private = PrivateDesktop::start().unwrap();
-    let (page, site) =
-        serve(&private, &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures"));
-    let app = private.spawn(&mut browser(&private, &format!("{site}/picker.html"))).unwrap();
-    let window = private.desktop().locate(app.pid());
-    let is_alone = |index: u32| {
-        eventually("that option alone", || {
-            (page.values("Row", "selected").pop()? == json!([index])).then_some(())
-        });
-    };
-    // All three are selected at first.
-    window.by_role(Role::ListBox, "Row").select("Row Bo").timeout(PATIENCE).blocking().unwrap();
-    is_alone(1);
-    for (index, name) in [(2, "Row Cy"), (0, "Row Ann")] {
-        window.by_role(Role::Option, name).click().timeout(PATIENCE).blocking().unwrap();
-        is_alone(index);
-    }
-
-    let unchecked = window.by_role(Role::CheckBox, "All").uncheck().timeout(PATIENCE).blocking();
-    assert!(unchecked.unwrap().is_verified());
-    page.wait_for_log("All", "toggled", false);
-    assert_eq!(page.values("All", "toggled"), [true, false]);
 }
 
 /// A file manager opens what is selected, whichever row was activated.

@@ -7,6 +7,7 @@ mod apps;
 mod behaviour;
 mod devices;
 mod faults;
+mod pages;
 mod private_desktop;
 pub mod shell;
 mod snapshots;

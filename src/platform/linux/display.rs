@@ -70,6 +70,9 @@ pub(super) trait DisplayServer: Send + Sync {
     /// As [`Toplevel::native`].
     fn is_native(&self, window: &Key) -> bool;
 
+    /// Tells a window that others may cover entirely that it is in view. Gives whether it did.
+    async fn reveal(&self, window: &Key) -> Result<bool>;
+
     /// Tells a window that it has the focus, without giving it, so that it takes keys addressed to
     /// it. `None` if this server has no way to address a window.
     async fn address(&self, window: &Key) -> Result<Option<Box<dyn AddressedKeys>>>;

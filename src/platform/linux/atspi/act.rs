@@ -143,11 +143,18 @@ impl<'a> Actor<'a> {
 
     /// The same while no menu is open, which would take keys whatever the window's state.
     pub(super) async fn window_input(&self) -> Result<Option<Box<dyn AddressedKeys>>> {
+        let frame = self.link.object(&self.subject.path[0]).await;
+        // Its tree would not show where the keys go, and a list of suggestions crashes it.
+        if let Some(frame) = &frame
+            && frame.is_minimized_chromium().await
+        {
+            return Ok(None);
+        }
         let (window, input) = (self.subject.window, self.popup_input().await?);
         // Until the app believes that it has the focus it drops keys, and asks for the real one.
         if input.is_some()
             && !window.minimized
-            && let Some(frame) = self.link.object(&self.subject.path[0]).await
+            && let Some(frame) = frame
         {
             comes_true(|| frame.has(State::Active)).await;
         }
@@ -158,7 +165,11 @@ impl<'a> Actor<'a> {
     pub(super) async fn click_point(&self) -> Option<Point> {
         let (extents, clip, parent) =
             tokio::join!(self.object.extents(), self.object.clip_above(), self.ancestor(1));
-        let area = clip.map_or(extents, |clip| extents?.intersection(clip))?;
+        let mut area = clip.map_or(extents, |clip| extents?.intersection(clip))?;
+        // A stretched check box takes clicks only as far as its text goes.
+        if matches!(self.role(), Role::CheckBox | Role::RadioButton) {
+            area.width = area.width.min(area.height);
+        }
         if !parent?.child_at(area.center()).await?.is_same_item(&self.object).await {
             return None;
         }
@@ -195,10 +206,10 @@ impl<'a> Actor<'a> {
     pub(super) async fn activate(&self) -> Result<Performed> {
         match self.role() {
             Role::TextField | Role::Incrementor => self.focus().await,
-            Role::Option if let Some(combo) = self.combo_box().await => {
+            Role::Option if let Some((combo, levels)) = self.combo_box().await => {
                 let element =
                     Element { role: Role::ComboBox, key: combo.key(), ..Element::default() };
-                let path = &self.subject.path[..self.subject.path.len() - 2];
+                let path = &self.subject.path[..self.subject.path.len() - levels];
                 let combo =
                     Actor::new(self.atspi, Subject { path, element: &element, ..self.subject })
                         .await?;
@@ -235,13 +246,17 @@ impl<'a> Actor<'a> {
         }
     }
 
-    /// The combo box whose list this option is in.
-    async fn combo_box(&self) -> Option<Object> {
-        let grandparent = self.ancestor(2).await?;
-        (grandparent.role().await? == atspi::Role::ComboBox).then_some(grandparent)
+    /// The combo box whose list this option is in, and how many levels up that is.
+    async fn combo_box(&self) -> Option<(Object, usize)> {
+        let levels = self.list_level().await + 1;
+        let outer = self.ancestor(levels).await?;
+        (outer.role().await? == atspi::Role::ComboBox).then_some((outer, levels))
     }
 
     pub(super) async fn press(&self) -> Result<Performed> {
+        if self.toolkit == Toolkit::Qt && self.press_by_input().await? {
+            return Ok(BY_INPUT);
+        }
         let performed = self.do_named(&self.object, &CLICKS).await?;
         if performed != Performed::NeedsPhysical || !self.toolkit.is_gtk4() {
             return Ok(performed);
@@ -250,6 +265,31 @@ impl<'a> Actor<'a> {
             Some(inner) => self.do_named(&inner, &["click"]).await,
             None => Ok(performed),
         }
+    }
+
+    /// Qt's `Toggle` flips a button without the `clicked` that many apps listen for, so a key or
+    /// a click is sent where that can be done. `false` if nothing was.
+    async fn press_by_input(&self) -> Result<bool> {
+        let is_checkable = matches!(self.role(), Role::CheckBox | Role::RadioButton);
+        if !is_checkable || self.subject.window.minimized {
+            return Ok(false);
+        }
+        let offered = self.object.action_names().await;
+        let offers = |name| offered.iter().any(|it| it == name);
+        if offers("Press") || !offers("Toggle") {
+            return Ok(false);
+        }
+        if !offers("SetFocus") {
+            return Ok(self.send_click(1).await?.is_some());
+        }
+        let Some(mut input) = self.window_input().await? else { return Ok(false) };
+        self.do_named(&self.object, &["SetFocus"]).await?;
+        // A group box offers that, and ignores it.
+        if !self.soon_has_focus().await {
+            return Ok(false);
+        }
+        input.press(KeyName::Char(' ').into()).await?;
+        Ok(true)
     }
 
     /// The action of a GTK4 menu button or combo box is on a toggle button inside it.

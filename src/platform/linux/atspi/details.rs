@@ -172,7 +172,9 @@ impl Object {
                 )
             }
             Toolkit::Gtk3 => {
-                matches!(element.role, Paragraph | Heading | StaticText) && self.cell_of.is_none()
+                let is_icon = element.role == Option && basics.role == Native::Icon;
+                (is_icon || matches!(element.role, Paragraph | Heading | StaticText))
+                    && self.cell_of.is_none()
             }
             _ => false,
         };
@@ -251,14 +253,22 @@ impl Object {
             }
             _ if basics.may_have(Interface::Value) => {
                 let number = |name| self.property::<f64>(VALUE, name);
-                let range = async {
-                    request.detailed.then_some(())?;
+                let range = async || {
                     let (least, most) =
                         tokio::join!(number("MinimumValue"), number("MaximumValue"));
                     least.zip(most)
                 };
-                let (current, range) = tokio::join!(number("CurrentValue"), range);
-                (element.value, element.range) = (current.map(show_number), range);
+                let wanted = async { if request.detailed { range().await } else { None } };
+                let (current, wanted) = tokio::join!(number("CurrentValue"), wanted);
+                (element.value, element.range) = (current.map(show_number), wanted);
+                // Qt's date editors and Firefox's parts of a date say 0, and show something else.
+                if element.role == Role::Incrementor
+                    && current == Some(0.0)
+                    && matches!(self.toolkit(), Toolkit::Qt | Toolkit::Gecko)
+                    && range().await.is_some_and(|(least, most)| least > 0.0 || least == most)
+                {
+                    element.value = self.text(request.max_text()).await.map(|(text, _)| text);
+                }
             }
             _ => {}
         }
@@ -270,7 +280,7 @@ impl Object {
             element.value = self.call(TEXT, "GetText", &(0, -1)).await;
             return;
         }
-        let (text, shown) = tokio::join!(self.text(request.max_text()), self.mask(element));
+        let (text, shown) = tokio::join!(self.field_text(request.max_text()), self.mask(element));
         let Some((text, cut)) = text else { return };
         if shown.is_some_and(|mask| mask != text) {
             element.states |= States::SECURE;

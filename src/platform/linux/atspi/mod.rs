@@ -20,6 +20,7 @@ mod table;
 mod text;
 mod toolkit;
 mod visit;
+mod waking;
 mod walk;
 
 use std::sync::Arc;

@@ -21,6 +21,8 @@ use super::object::Object;
 use super::toolkit::Toolkit;
 use crate::platform::Environment;
 
+/// How far a browser's tree trails its page.
+pub(super) const TREE_DELAY: Duration = Duration::from_millis(150);
 /// Chromium reports where things are at most twice a second.
 const SCROLL_DELAY: Duration = Duration::from_millis(600);
 
@@ -29,7 +31,7 @@ fn press_delay(toolkit: Toolkit) -> Option<Duration> {
     match toolkit {
         Toolkit::Gtk4 { .. } => Some(Duration::from_millis(275)),
         Toolkit::Qt => Some(Duration::from_millis(125)),
-        Toolkit::Chromium | Toolkit::Gecko => Some(Duration::from_millis(150)),
+        Toolkit::Chromium | Toolkit::Gecko => Some(TREE_DELAY),
         _ => None,
     }
 }
@@ -79,6 +81,15 @@ impl Presses {
         if root.toolkit() == Toolkit::Chromium {
             wait_out(self.pending(&scroll_name(root), SCROLL_DELAY)).await;
         }
+    }
+
+    /// Waits for a browser's window that has been woken. One that was woken a moment ago is awake.
+    pub(super) async fn let_wake(&self, frame: &Object) {
+        let name = format!("wake-{}-", press_name(frame));
+        if self.pending(&name, SCROLL_DELAY).is_empty() {
+            self.record(&name, TREE_DELAY).await;
+        }
+        wait_out(self.pending(&name, TREE_DELAY)).await;
     }
 
     /// What cannot be recorded is waited out at once.

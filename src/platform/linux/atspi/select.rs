@@ -1,6 +1,6 @@
 //! Selecting rows and tabs, and choosing in combo boxes.
 
-use atspi::{Interface, Role as Native, State};
+use atspi::{Interface, Role as Native, State, StateSet};
 use futures_util::future::join_all;
 
 use super::act::{Actor, BY_API, BY_INPUT};
@@ -17,6 +17,22 @@ pub(super) const GTK4_BUILT_ROWS: i32 = 200;
 
 async fn selected_rows(table: &Object) -> Vec<i32> {
     table.call(TABLE, "GetSelectedRows", &()).await.unwrap_or_default()
+}
+
+fn can_be_chosen(option: &StateSet) -> bool {
+    option.contains(State::Selectable) && option.contains(State::Sensitive)
+}
+
+/// The options of a page's list that can be selected, those in groups included. Firefox's
+/// `SelectChild` counts just these.
+async fn page_options(list: &Object) -> Vec<Object> {
+    let spread = async |child: Object| match child.role().await {
+        Some(Native::Panel) => child.children().await,
+        _ => vec![child],
+    };
+    let all = join_all(list.children().await.into_iter().map(spread)).await.into_iter().flatten();
+    let check = async |option: Object| option.states().await.filter(can_be_chosen).map(|_| option);
+    join_all(all.map(check)).await.into_iter().flatten().collect()
 }
 
 /// Where several items can be selected, `add` leaves the others so, and GTK3 has no state to say
@@ -94,15 +110,22 @@ impl Actor<'_> {
         {
             return None;
         }
-        let parent = self.ancestor(1).await?;
-        if parent.role().await? == Native::ListBox { Some(parent) } else { self.ancestor(2).await }
+        self.ancestor(self.list_level().await).await
+    }
+
+    /// How many levels up this option's list is: a page's option may be in a group.
+    pub(super) async fn list_level(&self) -> usize {
+        let parent = async { self.ancestor(1).await?.role().await };
+        1 + usize::from(self.toolkit.is_browser() && parent.await == Some(Native::Panel))
     }
 
     pub(super) async fn select_by_toggles(&self, list: &Object) -> Result<Performed> {
         self.atspi.presses.let_land(&self.object, false).await;
-        let mut options = list.children().await;
-        let grouped = join_all(options.iter().map(Object::children)).await;
-        options.extend(grouped.into_iter().flatten());
+        // Where only one can be selected, the other gives way by itself.
+        let options = match list.has(State::Multiselectable).await {
+            true => page_options(list).await,
+            false => vec![self.object.clone()],
+        };
         let selected = join_all(options.iter().map(|it| it.has(State::Selected))).await;
         let (own, others): (Vec<_>, Vec<_>) = options
             .iter()
@@ -186,7 +209,9 @@ impl Actor<'_> {
         if self.role() != Role::ComboBox {
             return option.activate().await;
         }
-        let Some(list) = option.ancestor(1).await else { return Ok(Performed::NeedsPhysical) };
+        let Some(list) = option.ancestor(option.list_level().await).await else {
+            return Ok(Performed::NeedsPhysical);
+        };
         match self.toolkit {
             Toolkit::Qt => self.choose_in_popup(&list, option).await,
             Toolkit::Gecko => self.choose_by_arrow(&list, option).await,
@@ -211,7 +236,20 @@ impl Actor<'_> {
         for _ in 0..self.steps_to(list, index).await {
             input.press(KeyName::Down.into()).await?;
         }
-        let is_highlighted = comes_true(|| option.object.has(State::Selected)).await;
+        // Qt calls a disabled option sensitive, and the keys pass over it, so they may go too far.
+        let row = || async { selected_rows(list).await.first().copied() };
+        let has_rested = || async {
+            let first = row().await;
+            first >= Some(index) && row().await == first
+        };
+        comes_true(has_rested).await;
+        while let Some(past) = row().await.filter(|at| *at > index) {
+            input.press(KeyName::Up.into()).await?;
+            if !comes_true(|| async { row().await != Some(past) }).await {
+                break;
+            }
+        }
+        let is_highlighted = option.object.has(State::Selected).await;
         input.press(if is_highlighted { KeyName::Return } else { KeyName::Escape }.into()).await?;
         if is_highlighted { Ok(BY_INPUT) } else { Err(self.refused()) }
     }
@@ -247,38 +285,26 @@ impl Actor<'_> {
 
     /// How many of the options before `index` an arrow key stops at.
     async fn steps_to(&self, list: &Object, index: i32) -> usize {
-        let stops = async |index| {
-            list.child(index).await?.states().await.filter(|it| it.contains(State::Sensitive))
-        };
+        let stops = async |index| list.child(index).await?.states().await.filter(can_be_chosen);
         join_all((0..index).map(stops)).await.into_iter().flatten().count()
     }
 
     /// Firefox selects an option without telling the page, which hears only of keys. So the one
     /// beside it is selected in silence, and one arrow key makes the change.
     async fn choose_by_arrow(&self, list: &Object, option: &Actor<'_>) -> Result<Performed> {
-        let Some((index, count)) = self.index_among(list, &option.object).await else {
+        let options = page_options(list).await;
+        let Some(own) = options.iter().position(|it| it.path == option.object.path) else {
             return Ok(Performed::NeedsPhysical);
         };
-        let before = (0..index).rev().map(|index| (index, KeyName::Down));
-        let mut start = None;
-        for (index, key) in before.chain((index + 1..count).map(|index| (index, KeyName::Up))) {
-            if let Some(other) = list.child(index).await
-                && other.has(State::Selectable).await
-                && other.has(State::Sensitive).await
-            {
-                start = Some((other, key));
-                break;
-            }
-        }
-        let Some((neighbour, key)) = start else { return Ok(Performed::NeedsPhysical) };
+        let (index, key) = if own > 0 { (own - 1, KeyName::Down) } else { (1, KeyName::Up) };
+        let Some(neighbour) = options.get(index) else { return Ok(Performed::NeedsPhysical) };
         let Some(mut input) = self.focused_input().await? else {
             return Ok(Performed::NeedsPhysical);
         };
         if !neighbour.has(State::Selected).await {
             let owner =
                 if list.implements(Interface::Selection).await { list } else { &self.object };
-            let index = neighbour.index_in_parent().await.ok_or_else(|| self.refused())?;
-            owner.write(SELECTION, "SelectChild", (index,)).await?;
+            owner.write(SELECTION, "SelectChild", (index as i32,)).await?;
             if !comes_true(|| neighbour.has(State::Selected)).await {
                 return Err(self.refused());
             }

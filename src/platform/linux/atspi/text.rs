@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use atspi::{Granularity, Interface, State};
+use atspi::{Granularity, Interface, Role as Native, State};
 use futures_util::StreamExt;
+use futures_util::future::join_all;
 
 use super::act::{Actor, BY_API, BY_INPUT};
 use super::events;
-use super::object::{EDITABLE_TEXT, Object, TEXT};
+use super::object::{EDITABLE_TEXT, HYPERLINK, HYPERTEXT, Object, TEXT};
 use super::toolkit::Toolkit;
 use crate::call::Deadline;
 use crate::platform::Performed;
@@ -18,6 +19,10 @@ use crate::{
 
 /// How long an app has for one step, such as moving the focus, before the next is given up.
 const STEP_PATIENCE: Duration = Duration::from_secs(2);
+/// What stands for a child element in a page's text.
+const EMBEDDED: char = '\u{fffc}';
+/// How deep the elements in an editable region are followed for its text.
+const MAX_EMBEDDING: u32 = 16;
 const SELECT_ALL: KeyCombo = KeyCombo { modifiers: Modifiers::CTRL, key: KeyName::Char('a') };
 
 impl Object {
@@ -33,6 +38,46 @@ impl Object {
             text.retain(|c| c != '\u{feff}');
         }
         Some((text, count > end))
+    }
+
+    /// The same for a field. In a page's editable region, the paragraphs and links are spelt out.
+    pub(super) async fn field_text(&self, limit: usize) -> Option<(String, bool)> {
+        self.spelt_out(limit, MAX_EMBEDDING).await
+    }
+
+    async fn spelt_out(&self, limit: usize, depth: u32) -> Option<(String, bool)> {
+        let (own, mut cut) = self.text(limit).await?;
+        if !self.toolkit().is_browser() || !own.contains(EMBEDDED) {
+            return Some((own, cut));
+        }
+        let embedded = async |index: i32| {
+            let link = self.relative(self.call(HYPERTEXT, "GetLink", &index).await?)?;
+            let child = self.relative(link.call(HYPERLINK, "GetObject", &0).await?)?;
+            let text = Box::pin(child.spelt_out(limit, depth.checked_sub(1)?));
+            let (role, text) = tokio::join!(child.role(), text);
+            Some((matches!(role?, Native::Link | Native::Static | Native::Image), text?))
+        };
+        let parts = join_all((0..own.matches(EMBEDDED).count() as i32).map(embedded)).await;
+        let mut text = String::new();
+        for (before, part) in own.split(EMBEDDED).zip(parts.into_iter().chain([None])) {
+            text.push_str(before);
+            let Some((is_inline, (inner, is_cut))) = part else { continue };
+            cut |= is_cut;
+            // A block has lines of its own, and an empty one holds a line break already.
+            if !is_inline && !text.is_empty() && !text.ends_with('\n') {
+                text.push('\n');
+            }
+            text.push_str(&inner);
+            if !is_inline && !inner.ends_with('\n') {
+                text.push('\n');
+            }
+        }
+        if own.ends_with(EMBEDDED) && text.ends_with('\n') {
+            text.pop();
+        }
+        let end = text.char_indices().nth(limit).map(|(end, _)| end);
+        text.truncate(end.unwrap_or(text.len()));
+        Some((text, cut || end.is_some()))
     }
 
     /// What a GTK4 entry draws, if that is one character repeated. Such an entry has no role or
@@ -230,7 +275,7 @@ impl Actor<'_> {
         let before = self.subject.element.value.clone();
         let mut last = before.clone();
         let mut patience = Deadline::after(STEP_PATIENCE);
-        while let Some((now, _)) = self.object.text(usize::MAX).await {
+        while let Some((now, _)) = self.object.field_text(usize::MAX).await {
             let has_arrived = match &before {
                 None => {
                     now.chars().count() >= typed.chars().count()

@@ -207,9 +207,15 @@ impl Walk<'_> {
         if meaning::depends_on_context(basics.role)
             && let Some(parent) = root.parent().await
         {
-            let grandparent = async { parent.parent().await?.role().await };
-            let (parent, grandparent) = tokio::join!(parent.role(), grandparent);
-            for role in [grandparent, parent].into_iter().flatten() {
+            let (own, grandparent) = tokio::join!(parent.role(), parent.parent());
+            let above = async { grandparent.as_ref()?.role().await };
+            // A page's option may be in a group, which puts its combo box one level higher.
+            let third = async {
+                let is_grouped = toolkit.is_browser() && own == Some(Native::Panel);
+                grandparent.as_ref().filter(|_| is_grouped)?.parent().await?.role().await
+            };
+            let (third, above) = tokio::join!(third, above);
+            for role in [third, above, own].into_iter().flatten() {
                 context = context.below(toolkit, role, States::empty());
             }
         }

@@ -47,6 +47,9 @@ impl Atspi {
         let app = &request.window.app.name;
         let prepare = async {
             let Some(root) = link.object(request.root).await else { return Ok(None) };
+            if root.toolkit().is_browser() {
+                self.wake_page(&link, request.window).await;
+            }
             if !(root.toolkit().is_browser() && (request.detailed || request.is_of_window())) {
                 self.presses.let_land(&root, request.detailed).await;
             }

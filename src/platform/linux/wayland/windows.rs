@@ -195,6 +195,11 @@ impl DisplayServer for Wayland {
         x11_key(window).is_none()
     }
 
+    /// A compositor tells no window that it is covered.
+    async fn reveal(&self, _: &Key) -> Result<bool> {
+        Ok(false)
+    }
+
     async fn address(&self, window: &Key) -> Result<Option<Box<dyn AddressedKeys>>> {
         match x11_key(window) {
             Some(key) => self.xwayland.address(&key).await,

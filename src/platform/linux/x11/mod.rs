@@ -121,6 +121,10 @@ impl DisplayServer for X11 {
         false
     }
 
+    async fn reveal(&self, window: &Key) -> Result<bool> {
+        Ok(self.link()?.reveal(window_of(window)?)?)
+    }
+
     async fn address(&self, window: &Key) -> Result<Option<Box<dyn AddressedKeys>>> {
         let Ok(link) = self.link() else { return Ok(None) };
         let keys = addressed::Addressed::new(self.environment.clone(), link, window_of(window)?)?;

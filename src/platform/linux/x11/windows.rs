@@ -6,7 +6,8 @@ use x11rb::protocol::Event as XEvent;
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
 use x11rb::protocol::xproto::{
     Atom, AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask,
-    InputFocus, MapState, StackMode, Window, WindowClass,
+    InputFocus, MapState, StackMode, VISIBILITY_NOTIFY_EVENT, Visibility, VisibilityNotifyEvent,
+    Window, WindowClass,
 };
 use x11rb::{CURRENT_TIME, NONE};
 
@@ -211,6 +212,25 @@ impl Link {
             level = trees.filter_map(|tree| tree.reply().ok()).flat_map(|it| it.children).collect();
         }
         Ok(Some(outermost))
+    }
+
+    /// X11 has no question for whether a window is covered, so five of its points are tried.
+    pub(super) fn reveal(&self, window: Window) -> XResult<bool> {
+        let (_, area) = self.extents(window)?;
+        for (across, down) in [(0.5, 0.5), (0., 0.), (1., 0.), (0., 1.), (1., 1.)] {
+            let (x, y) = (area.x + across * (area.width - 1.), area.y + down * (area.height - 1.));
+            if self.window_at(Point::new(x, y))? == Some(window) {
+                return Ok(false);
+            }
+        }
+        let event = VisibilityNotifyEvent {
+            response_type: VISIBILITY_NOTIFY_EVENT,
+            sequence: 0,
+            window,
+            state: Visibility::UNOBSCURED,
+        };
+        self.conn.send_event(false, window, EventMask::NO_EVENT, event)?.check()?;
+        Ok(true)
     }
 
     fn tell_manager(&self, window: Window, what: Atom, data: [u32; 5]) -> XResult<()> {
