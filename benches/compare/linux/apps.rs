@@ -300,9 +300,12 @@ pub(crate) fn open(private: &PrivateDesktop, subject: Subject) -> Result<(u32, O
     });
     let pid = pid.ok_or_else(|| format!("no window {title:?} opened: {}", private.output()))?;
     if subject == Subject::Thunar {
-        // Its icon view exposes no files, and its list view does.
-        sleep(SETTLING);
-        support::xdotool(private, &["key", "ctrl+2"]);
+        // Its icon view exposes no files, and its list view does. A key that comes too early is lost,
+        // and asking whether it was would spoil the first snapshot.
+        for _ in 0..3 {
+            sleep(SETTLING);
+            support::xdotool(private, &["key", "ctrl+2"]);
+        }
     }
     Ok((pid, log))
 }
