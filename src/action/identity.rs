@@ -41,7 +41,7 @@ impl Desktop {
                 self.platform().tree_of(window).ancestry(window, &anchor.path),
                 self.inspect(window, was, bounds, deadline),
                 try_join_all(
-                    witnesses.map(|it| self.check_witness(window, it, &was.key, deadline))
+                    witnesses.map(|it| self.check_witness(window, it, &was.key, rigour, deadline))
                 ),
             )
         };
@@ -89,9 +89,12 @@ impl Desktop {
         window: &Window,
         witness: &'w Witness,
         target: &Key,
+        rigour: Rigour,
         deadline: Deadline,
     ) -> Result<Option<&'w Witness>> {
-        let row = self.read_whole(ReadRequest::subtree(window, &witness.root, deadline)).await?;
+        let request = ReadRequest::subtree(window, &witness.root, deadline);
+        let row =
+            self.read_whole(ReadRequest { decisive: rigour == Rigour::ToAct, ..request }).await?;
         let holds = row.is_some_and(|row| {
             let mut now = identifying_texts(row.root(), target).into_iter();
             witness.texts.iter().all(|text| now.any(|found| found == text))

@@ -25,6 +25,8 @@ pub(crate) struct ReadRequest<'a> {
     pub(crate) all_rows: bool,
     /// The root is about to be acted on or reported: its whole text and its range are wanted.
     pub(crate) detailed: bool,
+    /// It decides whether an action is sent, so a tree that trails its app must catch up first.
+    pub(crate) decisive: bool,
     /// When to give up and return what has been read.
     pub(crate) deadline: Deadline,
 }
@@ -44,6 +46,7 @@ impl<'a> ReadRequest<'a> {
             ids: false,
             all_rows: false,
             detailed: false,
+            decisive: false,
             deadline,
         }
     }
@@ -53,7 +56,9 @@ impl<'a> ReadRequest<'a> {
     pub(crate) fn detached(
         self,
     ) -> impl for<'b> Fn(&'b Window, &'b Key) -> ReadRequest<'b> + use<> {
-        let Self { max_depth, visible, bounds, ids, all_rows, detailed, deadline, .. } = self;
+        let Self {
+            max_depth, visible, bounds, ids, all_rows, detailed, decisive, deadline, ..
+        } = self;
         move |window, root| ReadRequest {
             window,
             root,
@@ -63,6 +68,7 @@ impl<'a> ReadRequest<'a> {
             ids,
             all_rows,
             detailed,
+            decisive,
             deadline,
         }
     }

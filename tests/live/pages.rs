@@ -85,3 +85,20 @@ fn a_page_out_of_sight_is_read_as_it_is_now(#[case] toolkit: Toolkit, #[case] mi
     let expected = if minimized { Err(ErrorCode::PolicyDenied) } else { Ok(true) };
     assert_eq!(typed.map(|it| it.is_verified()).map_err(|it| it.code()), expected);
 }
+
+/// Chromium holds back a change that follows another closely.
+#[test]
+fn a_row_that_chromium_has_just_rebound_is_stale() {
+    let form = Form::start(Toolkit::Chromium);
+    let window = form.desktop().locate(form.pid());
+    for round in 0..8 {
+        let name = format!("Bo{round}");
+        form.set_rows(&["Ann", &name, "Cy"], RowChange::Rebind);
+        let delete = window.get(Role::Button.named("Delete").in_row(&name));
+        let delete = delete.target().timeout(PATIENCE).blocking().unwrap();
+        form.set_rows(&["Di", &name, "Cy"], RowChange::Rebind);
+        form.set_rows(&["Di", "Zed", "Cy"], RowChange::Rebind);
+        assert_eq!(delete.click().blocking().unwrap_err().code(), ErrorCode::StaleRef);
+    }
+    assert_eq!(form.values("Delete", "clicked").len(), 0);
+}

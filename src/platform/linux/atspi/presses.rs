@@ -22,7 +22,7 @@ use super::toolkit::Toolkit;
 use crate::platform::Environment;
 
 /// How far a browser's tree trails its page.
-pub(super) const TREE_DELAY: Duration = Duration::from_millis(150);
+const TREE_DELAY: Duration = Duration::from_millis(150);
 /// Chromium reports where things are at most twice a second.
 const SCROLL_DELAY: Duration = Duration::from_millis(600);
 

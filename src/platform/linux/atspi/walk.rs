@@ -17,6 +17,7 @@ use super::link::Link;
 use super::object::Object;
 use super::toolkit::Toolkit;
 use super::visit::Job;
+use super::waking::flush_page;
 use crate::desktop::lock;
 use crate::platform::ReadRequest;
 use crate::tree::{MAX_NODES, ReadNode, Reading};
@@ -52,6 +53,9 @@ impl Atspi {
             }
             if !(root.toolkit().is_browser() && (request.detailed || request.is_of_window())) {
                 self.presses.let_land(&root, request.detailed).await;
+            }
+            if request.decisive && root.toolkit() == Toolkit::Chromium {
+                flush_page(&link, request.window).await;
             }
             if request.bounds {
                 self.presses.let_scroll_show(&root).await;
